@@ -1,0 +1,1 @@
+"""Place recognition for mobile robots, from one ordinary camera."""

@@ -1,0 +1,1 @@
+"""The `placerec` command: arguments, progress and messages."""

@@ -1,0 +1,1 @@
+"""Features, bases, classifiers and the Recognizer. No files, clock, threads or ROS."""

@@ -1,0 +1,20 @@
+"""Whether a frame shows anything."""
+
+import cv2
+import numpy as np
+
+from placerec_ros.core.arrays import Array
+
+BLIND_CONTRAST = 0.6  # Grey levels from pixel to pixel; a covered lens leaves less.
+
+
+def frame_contrast(frame: Array) -> Array:
+    """The mean step in grey levels from pixel to pixel, as an array of one value."""
+    across = cv2.norm(frame[:, 2:], frame[:, :-2], cv2.NORM_L1)
+    down = cv2.norm(frame[2:], frame[:-2], cv2.NORM_L1)
+    return np.array([(across + down) / (2 * frame.size)], np.float32)
+
+
+def is_blind(contrasts: Array) -> bool:
+    """Whether the parts of a frame with these contrasts are dark, covered or featureless."""
+    return bool(contrasts.sum() < BLIND_CONTRAST * len(contrasts))

@@ -1,0 +1,75 @@
+"""From a camera's picture to a small grey frame."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.settings import Geometry, four_numbers
+
+RING_OVERSAMPLING = 6
+
+
+def shrink(picture: Array, geometry: Geometry) -> Array:
+    """Turn an 8-bit grey or BGR picture into a (height, width) uint8 frame.
+
+    The ring is given in the camera's own pixels, the crop on the upright picture.
+    """
+    grey = _grey(picture)
+    if geometry.ring:
+        grey = _unwrap(grey, geometry)
+    grey = np.rot90(grey, -geometry.turn // 90)
+    if geometry.crop:
+        grey = _crop(grey, geometry.crop)
+    # OpenCV halves far faster than it shrinks by any other factor.
+    while _can_halve(grey, geometry):
+        grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(grey, (geometry.width, geometry.height), interpolation=cv2.INTER_AREA)
+
+
+def _grey(picture: Array) -> Array:
+    channels = picture.shape[2:]
+    if picture.dtype != np.uint8 or picture.ndim < 2 or channels not in ((), (3,)):
+        raise PlacerecError(
+            f"the picture is {picture.dtype} of shape {picture.shape}; give uint8, grey or BGR"
+        )
+    if not picture.size:
+        raise PlacerecError("the picture has no pixels; check the camera")
+    return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if channels else picture
+
+
+def _can_halve(grey: Array, geometry: Geometry) -> bool:
+    height, width = grey.shape
+    is_even = height % 2 == width % 2 == 0
+    return bool(is_even and height >= 8 * geometry.height and width >= 8 * geometry.width)
+
+
+def _crop(grey: Array, crop: str) -> Array:
+    height, width = grey.shape
+    left, top, right, bottom = (percent / 100 for percent in four_numbers("crop", crop))
+    rows = slice(int(top * height), height - int(bottom * height))
+    return grey[rows, int(left * width) : width - int(right * width)]
+
+
+def _unwrap(grey: Array, geometry: Geometry) -> Array:
+    x, y, *_ = four_numbers("ring", geometry.ring)
+    height, width = grey.shape
+    if x >= width or y >= height:
+        raise PlacerecError(
+            f"the ring's centre {x:g},{y:g} is outside the {width}x{height} picture; "
+            "give the ring in this camera's pixels"
+        )
+    return cv2.remap(grey, *_ring_lookup(geometry), cv2.INTER_LINEAR)
+
+
+@lru_cache(maxsize=4)
+def _ring_lookup(geometry: Geometry) -> tuple[Array, Array]:
+    """Where each panorama pixel lies in the picture: clockwise from the bottom of the ring."""
+    x, y, top, bottom = four_numbers("ring", geometry.ring)
+    columns, rows = RING_OVERSAMPLING * geometry.width, RING_OVERSAMPLING * geometry.height
+    angle = 2 * np.pi * (np.arange(columns) + 0.5) / columns
+    radius = top + (bottom - top) * (np.arange(rows)[:, None] + 0.5) / rows
+    across, down = x - radius * np.sin(angle), y + radius * np.cos(angle)
+    return across.astype(np.float32), down.astype(np.float32)

@@ -1,0 +1,91 @@
+"""Everything learnt from the views, and the learning of it."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from placerec_ros.core.arrays import Array, spread_evenly
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.presets import PRESETS
+from placerec_ros.core.settings import Geometry, Settings
+from placerec_ros.core.stages import Basis, Classifier, Progress, Projector, Training
+from placerec_ros.core.views import Labels, Views
+
+# Raise this whenever learnt arrays change their meaning. A model saved under another number is
+# learnt again from its views.
+RECIPE = 1
+
+
+@dataclass(frozen=True)
+class Model:
+    id: str
+    geometry: Geometry
+    settings: Settings
+    labels: Labels
+    basis: Basis
+    classifier: Classifier
+
+    @property
+    def projector(self) -> Projector:
+        return Projector(PRESETS[self.settings.preset].features, self.basis)
+
+    def arrays(self) -> dict[str, Array]:
+        """What was learnt, under names such as `basis.mean`."""
+        parts: dict[str, Any] = {
+            "labels": self.labels,
+            "basis": self.basis,
+            "classifier": self.classifier,
+        }
+        return {
+            f"{name}.{each.name}": np.asarray(getattr(part, each.name))
+            for name, part in parts.items()
+            for each in fields(part)
+        }
+
+    @classmethod
+    def from_arrays(
+        cls, model_id: str, geometry: Geometry, settings: Settings, arrays: Mapping[str, Array]
+    ) -> "Model":
+        return cls(
+            model_id,
+            geometry,
+            settings,
+            Labels(**_part("labels", arrays)),
+            Basis(**_part("basis", arrays)),
+            PRESETS[settings.preset].classifier(**_part("classifier", arrays)),
+        )
+
+
+def projector_from_arrays(settings: Settings, arrays: Mapping[str, Array]) -> Projector:
+    """Needs only the arrays whose names start with `basis.`."""
+    return Projector(PRESETS[settings.preset].features, Basis(**_part("basis", arrays)))
+
+
+def learn(
+    views: Views,
+    settings: Settings | None = None,
+    geometry: Geometry | None = None,
+    start: Basis | None = None,
+    progress: Progress = lambda step, done, total: None,
+) -> Model:
+    """Learn a model. `start` is the basis of an earlier model with the same settings."""
+    if not len(views):
+        raise PlacerecError("there are no views to learn from; teach a place first")
+    settings, geometry = settings or Settings(), geometry or Geometry()
+    preset = PRESETS[settings.preset]
+    progress("learning the basis", 0, 1)
+    sample = views.frames[spread_evenly(len(views), preset.basis_views)]
+    rows = np.concatenate([preset.features(frame)[0] for frame in sample])
+    basis = preset.learn_basis(rows, settings.components or preset.components, settings, start)
+    progress("learning the basis", 1, 1)
+    training = Training(views, Projector(preset.features, basis), settings, progress)
+    classifier = preset.classifier.learn(training)
+    return Model(uuid.uuid4().hex[:12], geometry, settings, views.labels, basis, classifier)
+
+
+def _part(name: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}

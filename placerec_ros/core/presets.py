@@ -1,0 +1,28 @@
+"""The methods on offer: one row each, made of one part per stage."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.robust import patches
+from placerec_ros.core.robust.view_map import ViewMap
+from placerec_ros.core.settings import Settings
+from placerec_ros.core.stages import Basis, Classifier, Features
+
+# Takes feature rows (n, size), the number of components, the settings, and a basis to go on from.
+BasisLearner: TypeAlias = Callable[[Array, int, Settings, Basis | None], Basis]
+
+
+@dataclass(frozen=True)
+class Preset:
+    features: Features
+    learn_basis: BasisLearner
+    components: int
+    classifier: type[Classifier]
+    basis_views: int = 2000  # The basis is learnt from at most this many views.
+
+
+PRESETS = {
+    "robust": Preset(patches.describe, patches.learn_basis, 48, ViewMap, basis_views=256),
+}

@@ -1,0 +1,62 @@
+"""The one path from picture to answer, shared by the nodes and the command."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from placerec_ros.core.answer import Answer, State
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.contrast import is_blind
+from placerec_ros.core.frames import shrink
+from placerec_ros.core.model import Model
+from placerec_ros.core.settings import Behaviour
+from placerec_ros.core.stages import CONTRAST, Belief
+
+
+class Recognizer:
+    """Follows one camera. Answers depend on the frames and their order, never on a clock."""
+
+    def __init__(self, model: Model, behaviour: Behaviour | None = None) -> None:
+        self.model = model
+        self.behaviour = behaviour or Behaviour()
+        self.projector = model.projector
+        self._names: list[str] = model.labels.place_names.tolist()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the frames so far, as after a gap in which the robot may have moved."""
+        self._tracker = self.model.classifier.tracker(self.behaviour)
+
+    def recognize(self, picture: Array) -> Answer:
+        """Answer for an 8-bit grey or BGR camera picture of any size."""
+        return self.classify(self.projector.project(shrink(picture, self.model.geometry)))
+
+    def classify(self, coefficients: Array) -> Answer:
+        """Answer for a frame's coefficients in this model's basis."""
+        blind = is_blind(coefficients[:, CONTRAST])
+        belief = self._tracker.update(coefficients, blind)
+        if blind:
+            belief = replace(belief, state=State.BLIND, position_is_sure=False)
+        return self._name(belief)
+
+    def _name(self, belief: Belief) -> Answer:
+        labels = self.model.labels
+        ranked = np.argsort(-belief.confidences, kind="stable")[: self.behaviour.top or None]
+        names = [self._names[place] for place in ranked.tolist()]
+        confidences = dict(zip(names, belief.confidences[ranked].tolist(), strict=True))
+        pose = labels.pose(belief.view)
+        if pose:
+            pose = replace(pose, yaw=math.remainder(pose.yaw + belief.turn, math.tau))
+        return Answer(
+            state=belief.state,
+            place=names[0],
+            confidence=confidences[names[0]],
+            confidences=confidences,
+            view_id=int(labels.ids[belief.view]),
+            turn=belief.turn,
+            pose=pose,
+            position_sigma=belief.position_sigma,
+            yaw_sigma=belief.yaw_sigma,
+            position_is_sure=belief.position_is_sure and pose is not None,
+        )

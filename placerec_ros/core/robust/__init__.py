@@ -1,0 +1,1 @@
+"""The default method: gradient patches, aligned view matching and a Bayes filter."""

@@ -1,0 +1,103 @@
+"""The three stages that a preset fills: features, basis and classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from placerec_ros.core.answer import State
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.settings import Behaviour, Settings
+from placerec_ros.core.views import Views
+
+# A frame becomes rows of values (rows, size), and the contrast of each row (rows,): its mean
+# step in grey levels from pixel to pixel.
+Features: TypeAlias = Callable[[Array], tuple[Array, Array]]
+# Told the name of a step, and how much of it is done out of how much.
+Progress: TypeAlias = Callable[[str, int, int], None]
+
+COMPONENTS, CONTRAST, RESIDUAL = slice(None, -2), -2, -1  # The columns of the coefficients.
+BATCH_VIEWS = 256
+
+Learnt = TypeVar("Learnt", bound="Classifier")
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Principal components. With none, the centred features pass through whole."""
+
+    mean: Array  # (size,)
+    components: Array  # (k, size), by falling variance
+    variances: Array  # (at least k,)
+    convergence: Array = field(default_factory=lambda: np.zeros((0, 0)))  # (steps, k) variances
+
+
+@dataclass(frozen=True)
+class Projector:
+    """Frame to coefficients."""
+
+    features: Features
+    basis: Basis
+
+    def project(self, frame: Array) -> Array:
+        """(rows, k + 2) float32: the components, the contrast, and the length left unexplained."""
+        rows, contrast = self.features(frame)
+        centred = rows - self.basis.mean
+        kept = centred @ self.basis.components.T if len(self.basis.components) else centred
+        lost = np.einsum("ij,ij->i", centred, centred) - np.einsum("ij,ij->i", kept, kept)
+        coefficients = np.empty((len(rows), kept.shape[1] + 2), np.float32)
+        coefficients[:, COMPONENTS] = kept
+        coefficients[:, CONTRAST] = contrast
+        coefficients[:, RESIDUAL] = np.sqrt(np.maximum(lost, 0))
+        return coefficients
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a classifier learns from."""
+
+    views: Views
+    projector: Projector
+    settings: Settings
+    progress: Progress
+
+    def coefficients(self) -> Iterator[Array]:
+        """Every view's coefficients in order, in batches of shape (views, rows, k + 2)."""
+        count = len(self.views)
+        for start in range(0, count, BATCH_VIEWS):
+            batch = np.arange(start, min(start + BATCH_VIEWS, count))
+            yield np.stack([self.projector.project(frame) for frame in self.views.frames[batch]])
+            self.progress("projecting views", start + len(batch), count)
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A classifier's verdict on one frame, by index rather than by name."""
+
+    state: State
+    confidences: Array  # (places,) in [0, 1]
+    view: int  # The best taught view of the most confident place.
+    turn: float = 0.0
+    position_sigma: float = float("inf")
+    yaw_sigma: float = float("inf")
+    position_is_sure: bool = False
+
+
+class Tracker(Protocol):
+    """Follows one stream of frames."""
+
+    def update(self, coefficients: Array, blind: bool) -> Belief:
+        """Take in the next frame. A `blind` one shows nothing, and must count for nothing."""
+
+
+class Classifier(ABC):
+    """A dataclass of numpy arrays alone, so that it is saved without pickles."""
+
+    @classmethod
+    @abstractmethod
+    def learn(cls: type[Learnt], training: Training) -> Learnt: ...
+
+    @abstractmethod
+    def tracker(self, behaviour: Behaviour) -> Tracker: ...

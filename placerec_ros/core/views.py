@@ -1,0 +1,110 @@
+"""What the user teaches: frames with a place and, perhaps, a position."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from placerec_ros.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A position on the floor in metres, and a heading in radians (nan if there is none)."""
+
+    x: float
+    y: float
+    yaw: float = math.nan
+    frame_id: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    """One taught frame. The views of a tour were taken one after another."""
+
+    frame: Array
+    place: str
+    stamp: float = 0.0
+    pose: Pose | None = None
+    tour: int = 0
+
+
+@dataclass(frozen=True)
+class Labels:
+    """All but the pictures of n views, in the order they were taught."""
+
+    ids: Array  # (n,) the key under which each view is stored
+    place_names: Array  # (places,) str
+    places: Array  # (n,) index into place_names
+    stamps: Array  # (n,) seconds
+    tours: Array  # (n,)
+    poses: Array  # (n, 3) x, y, yaw; nan where unknown
+    pose_frame_names: Array  # (frames,) str
+    pose_frames: Array  # (n,) index into pose_frame_names
+
+    @classmethod
+    def of(
+        cls,
+        ids: Sequence[int],
+        places: Sequence[str],
+        stamps: Sequence[float],
+        tours: Sequence[int],
+        poses: Sequence[Pose | None],
+    ) -> "Labels":
+        filled = [pose or Pose(math.nan, math.nan) for pose in poses]
+        place_names, place_index = np.unique(np.array(places, str), return_inverse=True)
+        frame_ids = np.array([pose.frame_id for pose in filled], str)
+        frame_names, frame_index = np.unique(frame_ids, return_inverse=True)
+        return cls(
+            ids=np.array(ids, np.int64),
+            place_names=place_names,
+            places=place_index,
+            stamps=np.array(stamps, np.float64),
+            tours=np.array(tours, np.int64),
+            poses=np.array([(pose.x, pose.y, pose.yaw) for pose in filled]).reshape(-1, 3),
+            pose_frame_names=frame_names,
+            pose_frames=frame_index,
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def pose(self, view: int) -> Pose | None:
+        x, y, yaw = self.poses[view].tolist()
+        frame_id = str(self.pose_frame_names[self.pose_frames[view]])
+        return None if math.isnan(x) else Pose(x, y, yaw, frame_id)
+
+    def view_counts(self) -> dict[str, int]:
+        counts = np.bincount(self.places, minlength=len(self.place_names))
+        return dict(zip(self.place_names.tolist(), counts.tolist(), strict=True))
+
+
+class Frames(Protocol):
+    """The views' pictures, read a batch at a time so that training needs little memory."""
+
+    def __getitem__(self, indices: Array, /) -> Array:
+        """The (len(indices), height, width) uint8 frames at those indices."""
+
+
+@dataclass(frozen=True)
+class Views:
+    """Everything that a model is learnt from."""
+
+    frames: Frames
+    labels: Labels
+
+    @classmethod
+    def of(cls, views: Sequence[View]) -> "Views":
+        labels = Labels.of(
+            ids=range(len(views)),
+            places=[view.place for view in views],
+            stamps=[view.stamp for view in views],
+            tours=[view.tour for view in views],
+            poses=[view.pose for view in views],
+        )
+        return cls(np.array([view.frame for view in views]), labels)
+
+    def __len__(self) -> int:
+        return len(self.labels)

@@ -1,0 +1,1 @@
+"""Image messages, sources and the model file."""

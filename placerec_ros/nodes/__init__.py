@@ -1,0 +1,1 @@
+"""The ROS nodes: messages in, one core call, messages out."""

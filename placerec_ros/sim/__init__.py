@@ -1,0 +1,1 @@
+"""A simulated building, and a robot that drives through it."""
