@@ -1,0 +1,88 @@
+"""The rule by which `teach` messages label frames."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from placerec_ros.core.names import clean_name, name_key
+
+SILENCE = 3.0  # Seconds without the name after which teaching has stopped.
+MARGIN = 0.5  # Names and frames have no mutual order, so frames this near a change get no label.
+MOST_WAITING = 4096  # Bounds memory under a clock that stands still.
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class _Lesson:
+    """An unbroken run of one name."""
+
+    place: str
+    start: float
+    last_heard: float
+    end: float = math.inf
+
+    def covers(self, time: float) -> bool:
+        return self.start + MARGIN <= time <= min(self.last_heard, self.end - MARGIN)
+
+    def is_decided(self, time: float, now: float) -> bool:
+        return self.end < math.inf or (time <= self.last_heard and now >= time + MARGIN)
+
+
+class Labeller(Generic[Item]):
+    """Holds each frame back until the same name has been heard both before and after it.
+
+    So the frames after a killed teacher's last message, or between the last of one name and the
+    first of the next, get no label. All times are seconds on one clock of the caller's choice.
+    """
+
+    def __init__(self) -> None:
+        self._now = -math.inf
+        self._lesson: _Lesson | None = None
+        self._waiting: deque[tuple[float, Item, _Lesson | None]] = deque()
+
+    @property
+    def place(self) -> str:
+        """The place being taught as of the latest call, or an empty string."""
+        return self._lesson.place if self._lesson else ""
+
+    def hear(self, time: float, text: str) -> None:
+        """Note a `teach` message. A bad name stops teaching and raises."""
+        self._advance(time)
+        if name_key(text) != name_key(self.place):
+            self.stop()
+        if self._lesson:
+            self._lesson.last_heard = time
+        elif name := clean_name(text):
+            self._lesson = _Lesson(name, time, time)
+
+    def add(self, time: float, item: Item) -> None:
+        """Note a frame, which `take` hands back later."""
+        self._advance(time)
+        self._waiting.append((time, item, self._lesson))
+
+    def stop(self) -> None:
+        """Stop teaching, which decides every waiting frame."""
+        if self._lesson:
+            self._lesson.end = self._now
+        self._lesson = None
+
+    def take(self, now: float) -> list[tuple[Item, str]]:
+        """The frames decided by now, in order, each with its place or an empty string."""
+        self._advance(now)
+        decided = []
+        while self._waiting:
+            time, item, lesson = self._waiting[0]
+            if lesson and not lesson.is_decided(time, now) and len(self._waiting) <= MOST_WAITING:
+                break
+            self._waiting.popleft()
+            decided.append((item, lesson.place if lesson and lesson.covers(time) else ""))
+        return decided
+
+    def _advance(self, time: float) -> None:
+        if time < self._now - MARGIN:  # The clock jumped back, as when a bag loops.
+            self.stop()
+        self._now = time
+        if self._lesson and time - self._lesson.last_heard > SILENCE:
+            self.stop()

@@ -1,0 +1,88 @@
+"""JPEG, PNG and other packed pictures, from files and messages alike."""
+
+import warnings
+from io import BytesIO
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.settings import Geometry, four_numbers
+
+MOST_PIXELS = 120_000_000
+FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+# With this many pixels along each side of a frame pixel, more would move it by a grey level at most.
+OVERSAMPLING = 4
+REDUCTIONS = {
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+}
+TOO_LARGE = f"the limit is {MOST_PIXELS // 10**6} megapixels, so scale it down"
+
+
+def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) -> Array:
+    """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs."""
+    kind, size = _read_header(data)
+    check_size(*size)
+    flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
+    if kind in ("JPEG", "MPO") and geometry and not geometry.ring:
+        flags = _reduction(size, geometry)
+    if not exif:
+        flags |= cv2.IMREAD_IGNORE_ORIENTATION
+    try:
+        grey = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        grey = None
+    if grey is None:
+        raise PlacerecError(f"the {kind} picture is damaged or cut short; record or copy it again")
+    if grey.dtype not in (np.uint8, np.uint16):
+        raise PlacerecError(f"the {kind} picture holds {grey.dtype}, as depth does; use a camera's")
+    return eight_bits(grey)
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise PlacerecError(f"the picture claims {width}x{height} pixels; {TOO_LARGE}")
+    if not width * height:
+        raise PlacerecError(f"the picture is empty ({width}x{height}); check the camera's driver")
+
+
+def eight_bits(pixels: Array) -> Array:
+    """Scale 16-bit pixels to 8, by their sensor's 10, 12 or 16 bits."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    used = int(np.bitwise_or.reduce(pixels, axis=None))
+    is_shifted_up = not used & 0xF
+    white = 0xFFFF if is_shifted_up or used > 0xFFF else 0xFFF if used > 0x3FF else 0x3FF
+    return cv2.convertScaleAbs(pixels, alpha=255 / white)
+
+
+def _read_header(data: bytes) -> tuple[str, tuple[int, int]]:
+    """OpenCV cannot tell a picture's size without decoding it."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            header = Image.open(BytesIO(data), formats=FORMATS)
+    except Image.DecompressionBombError:
+        raise PlacerecError(f"the picture claims too many pixels; {TOO_LARGE}") from None
+    except (OSError, ValueError):
+        raise PlacerecError(
+            f"its {len(data):,} bytes are not a whole JPEG, PNG, BMP, PNM, TIFF or WebP picture; "
+            "save it as one of those"
+        ) from None
+    return str(header.format), header.size
+
+
+def _reduction(size: tuple[int, int], geometry: Geometry) -> int:
+    left, top, right, bottom = four_numbers("crop", geometry.crop or "0,0,0,0")
+    kept = 1 - max(left + right, top + bottom) / 100
+    # Compare short side with short side: the picture may yet be turned.
+    sides = zip(sorted(size), sorted((geometry.width, geometry.height)), strict=True)
+    room = kept * min(have / need for have, need in sides) / OVERSAMPLING
+    for factor, flags in REDUCTIONS.items():
+        if factor <= room and size[0] % factor == size[1] % factor == 0:
+            return flags
+    return cv2.IMREAD_GRAYSCALE
