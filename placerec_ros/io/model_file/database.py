@@ -1,0 +1,127 @@
+"""The tables of a model file, and short transactions on them."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from placerec_ros.core.errors import PlacerecError
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"PLRC", "big")
+BUSY_SECONDS = 60
+
+SCHEMA = f"""
+PRAGMA page_size = 16384;
+BEGIN;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE file (geometry TEXT NOT NULL, settings TEXT NOT NULL);
+CREATE TABLE places (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE);
+CREATE TABLE tours (id INTEGER PRIMARY KEY, source TEXT NOT NULL);
+CREATE TABLE views (
+    id INTEGER PRIMARY KEY,
+    tour INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    stamp REAL NOT NULL,
+    x REAL, y REAL, yaw REAL, frame_id TEXT,
+    digest BLOB NOT NULL,
+    forgotten INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX views_by_digest ON views (digest);
+CREATE INDEX views_by_moment ON views (place, forgotten, stamp);
+CREATE TABLE frames (view INTEGER PRIMARY KEY, pixels BLOB NOT NULL);
+CREATE TABLE models (
+    id TEXT PRIMARY KEY, state TEXT NOT NULL, recipe INTEGER NOT NULL, views INTEGER, arrays TEXT
+);
+CREATE TABLE chunks (
+    model TEXT NOT NULL, array TEXT NOT NULL, start INTEGER NOT NULL, bytes BLOB NOT NULL,
+    PRIMARY KEY (model, array, start)
+);
+COMMIT;
+"""
+
+
+class CannotWriteError(PlacerecError):
+    """The disk is full or read-only. The file is as it was, and can still be read."""
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether the file claims to be a model, however damaged or new."""
+    if not path.is_file():
+        return False
+    # Closing a descriptor of our own would drop the locks that SQLite holds in other threads.
+    try:
+        with closing(_connect(path, "ro&immutable=1")) as db:
+            db.execute("PRAGMA writable_schema = ON")  # Reads the header of a truncated file too.
+            return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+    except sqlite3.DatabaseError:
+        return False
+
+
+def create_tables(path: Path, geometry: str, settings: str) -> None:
+    with _explained(path, writing=True), closing(_connect(path, "rwc")) as db:
+        db.executescript(SCHEMA)
+        db.execute("INSERT INTO file VALUES (?, ?)", (geometry, settings))
+
+
+@contextmanager
+def transaction(path: Path, writing: bool = False) -> Iterator[sqlite3.Connection]:
+    """All or nothing. Each has its own connection, so any thread or process may start one."""
+    if not path.is_file():
+        raise PlacerecError(f"there is no model file {path}; make one with `placerec train`")
+    with _explained(path, writing), closing(_connect(path)) as db:
+        db.execute("PRAGMA synchronous = EXTRA")  # A commit survives a power cut right after it.
+        db.execute("PRAGMA secure_delete = OFF")
+        db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        _check(db, path)
+        yield db
+        db.execute("COMMIT")
+
+
+def damaged(path: Path) -> PlacerecError:
+    return PlacerecError(f"{path} is truncated or damaged; copy it again, or use another path")
+
+
+def _foreign(path: Path) -> PlacerecError:
+    return PlacerecError(f"{path} is not a placerec model; give a model, or a path that is free")
+
+
+def _connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
+    address = f"{path.absolute().as_uri()}?mode={mode}"
+    return sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)
+
+
+def _check(db: sqlite3.Connection, path: Path) -> None:
+    application, version, pages, page_size = (
+        db.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("application_id", "user_version", "page_count", "page_size")
+    )
+    if application != APPLICATION_ID:
+        raise _foreign(path)
+    if version > FORMAT:
+        raise PlacerecError(
+            f"{path} has format {version}, newer than this release's {FORMAT}; upgrade placerec"
+        )
+    if path.stat().st_size < pages * page_size:  # SQLite overlooks a cut in the last page.
+        raise damaged(path)
+
+
+@contextmanager
+def _explained(path: Path, writing: bool) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if "locked" in str(error):
+            raise PlacerecError(f"another program keeps {path} locked; close it") from error
+        if writing:
+            raise cannot_write(path, error) from error
+        raise PlacerecError(f"cannot read {path} ({error}); check its permissions") from error
+    except sqlite3.DatabaseError as error:
+        raise (_foreign if "not a database" in str(error) else damaged)(path) from error
+
+
+def cannot_write(path: Path, cause: object) -> CannotWriteError:
+    return CannotWriteError(
+        f"cannot write {path} ({cause}); free some disk space, or make it and its folder writable"
+    )

@@ -1,0 +1,247 @@
+"""One model file, as the nodes and the command use it."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.model import RECIPE, Model, learn, projector_from_arrays
+from placerec_ros.core.settings import Geometry, Options, Settings
+from placerec_ros.core.stages import Progress, Projector
+from placerec_ros.core.views import View, Views
+from placerec_ros.io.model_file import edits, learnt
+from placerec_ros.io.model_file.contents import Contents, read_contents
+from placerec_ros.io.model_file.database import (
+    CannotWriteError,
+    cannot_write,
+    create_tables,
+    transaction,
+)
+from placerec_ros.io.model_file.view_store import StoredFrames, insert_views, read_views
+
+Group = TypeVar("Group", bound=Options)
+
+
+def no_progress(step: str, done: int, total: int) -> None:
+    """Tells nobody."""
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """Holds only its path: there is nothing to close, and threads and processes may share it."""
+
+    path: Path
+
+    @classmethod
+    def open(cls, path: Path | str) -> "ModelFile":
+        """Refuses a missing, truncated, foreign or newer file."""
+        file = cls(Path(path).expanduser())
+        file._state()
+        return file
+
+    @classmethod
+    def create(cls, path: Path, geometry: Geometry, settings: Settings) -> "ModelFile":
+        """An empty model, at a path that is free. Hold `trainer_lock` if others may try too."""
+        if path.exists():
+            raise PlacerecError(f"{path} exists; open it, or use another path")
+        with cls.building(path, geometry, settings):
+            return cls(path)
+
+    @classmethod
+    @contextmanager
+    def building(cls, path: Path, geometry: Geometry, settings: Settings) -> Iterator["ModelFile"]:
+        """A new file, which takes `path` only if the block succeeds. Hold `trainer_lock`."""
+        path = path.resolve()
+        new = path.with_name(f".{path.name}.new")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _remove(new)
+            create_tables(new, _to_json(geometry), _to_json(settings))
+            yield cls(new)
+            _install(new, path)
+        except CannotWriteError as error:
+            raise cannot_write(path, error.__cause__) from error
+        except OSError as error:
+            raise cannot_write(path, error.strerror) from error
+        finally:
+            with suppress(OSError):
+                _remove(new)
+
+    @property
+    def geometry(self) -> Geometry:
+        return self._state()[0]
+
+    @property
+    def settings(self) -> Settings:
+        return self._state()[1]
+
+    @property
+    def revision(self) -> str:
+        """The id of the saved model, empty if there is none. Cheap enough to poll."""
+        saved = self._state()[2]
+        return saved.id if saved else ""
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the saved model misses an edit, or was learnt by another release's recipe."""
+        saved = self._state()[2]
+        return saved is not None and not saved.is_usable
+
+    def contents(self) -> Contents:
+        with transaction(self.path) as db:
+            return read_contents(db)
+
+    def views(self) -> Views:
+        """The views that are not forgotten, tour by tour. Frames are read when asked for."""
+        return read_views(self.path, self.geometry)
+
+    def frame(self, view_id: int) -> Array:
+        """The picture of one view, such as `Answer.view_id`."""
+        frame: Array = StoredFrames(self.path, self.geometry, np.array([view_id]))[np.arange(1)][0]
+        return frame
+
+    def new_tour(self, source: str = "") -> int:
+        """A number for `View.tour`. `source` tells the user where the tour came from."""
+        with transaction(self.path, writing=True) as db:
+            return db.execute("INSERT INTO tours VALUES (NULL, ?)", (source,)).lastrowid or 0
+
+    def add_views(self, views: Sequence[View], merging: bool = False) -> int:
+        """Store those that are not here yet, all or none, and count them.
+
+        When `merging` another model's views, each is taken as it is unless it is here already,
+        even forgotten.
+        """
+        geometry = self.geometry
+        with transaction(self.path, writing=True) as db:
+            return insert_views(db, geometry, views, merging)
+
+    def forget(self, place: str | None = None, tour: int | None = None) -> int:
+        """Hide a place's or a tour's views, and count them. Edits take effect at `learn`."""
+        with transaction(self.path, writing=True) as db:
+            if count := edits.forget(db, place, tour):
+                learnt.outdate(db)
+            return count
+
+    def restore(self, place: str | None = None, tour: int | None = None) -> int:
+        """Undo `forget`, and count the views that came back."""
+        with transaction(self.path, writing=True) as db:
+            if count := edits.restore(db, place, tour):
+                learnt.outdate(db)
+            return count
+
+    def rename(self, old: str, new: str) -> bool:
+        """Returns whether `new` was a place already, so that the two were merged."""
+        with transaction(self.path, writing=True) as db:
+            learnt.outdate(db)
+            return edits.rename(db, old, new)
+
+    def learn(
+        self, progress: Progress = no_progress, settings: Settings | None = None
+    ) -> Model | None:
+        """Learn from the views, going on from the saved basis, and put the result in force.
+
+        With no views that is None. An edit or another learner that comes between means a new start.
+        """
+        while True:
+            draft = learnt.start_draft(self.path)
+            try:
+                model = self._learn(draft, progress, settings)
+                if self._save(draft, model):
+                    return model
+            finally:
+                with suppress(PlacerecError):  # The next learner tidies what this one cannot.
+                    learnt.tidy(self.path, draft)
+
+    def load(self, progress: Progress = no_progress) -> Model | None:
+        """The model in force, or None. An outdated one is first learnt again from its views."""
+        while True:
+            geometry, settings, saved = self._state()
+            if saved and not saved.is_usable:
+                try:
+                    return self.learn(progress)
+                except CannotWriteError:
+                    return self._learn(_unsaved_id(saved), progress)
+            if not saved or not saved.views:
+                return None
+            if arrays := learnt.read_arrays(self.path, saved):
+                return Model.from_arrays(saved.id, geometry, settings, arrays)
+
+    def load_projector(self, model_id: str) -> Projector | None:
+        """The projector of the model that `load` gave that id, or None once it is replaced."""
+        _, settings, saved = self._state()
+        if saved and model_id == _unsaved_id(saved):
+            model = self._learn(model_id, no_progress)
+            return model.projector if model else None
+        if saved and model_id == saved.id and saved.recipe == RECIPE:
+            arrays = learnt.read_arrays(self.path, saved, "basis.")
+            return projector_from_arrays(settings, arrays) if arrays else None
+        return None
+
+    def _state(self) -> tuple[Geometry, Settings, learnt.Saved | None]:
+        with transaction(self.path) as db:
+            geometry, settings = db.execute("SELECT geometry, settings FROM file").fetchone()
+            saved = learnt.saved_model(db)
+        return _from_json(Geometry, geometry), _from_json(Settings, settings), saved
+
+    def _learn(
+        self, model_id: str, progress: Progress, wanted: Settings | None = None
+    ) -> Model | None:
+        geometry, settings, saved = self._state()
+        views = self.views()
+        if not len(views):
+            return None
+        earlier = self.load_projector(saved.id) if saved and wanted in (None, settings) else None
+        start = earlier.basis if earlier else None
+        return replace(learn(views, wanted or settings, geometry, start, progress), id=model_id)
+
+    def _save(self, draft: str, model: Model | None) -> bool:
+        arrays = model.arrays() if model else {}
+        learnt.write_arrays(self.path, draft, arrays)
+        with transaction(self.path, writing=True) as db:
+            is_saved = learnt.put_in_force(db, draft, len(model.labels) if model else 0, arrays)
+            if is_saved and model:
+                db.execute("UPDATE file SET settings = ?", (_to_json(model.settings),))
+            return is_saved
+
+
+def _unsaved_id(saved: learnt.Saved) -> str:
+    """Learning is seeded, so all who learn from a file they cannot write get the same model."""
+    return f"{saved.id}-{RECIPE}"
+
+
+def _to_json(options: Options) -> str:
+    return json.dumps(asdict(options))
+
+
+def _from_json(kind: type[Group], text: str) -> Group:
+    """Settings come and go between releases."""
+    values = json.loads(text)
+    return kind(**{name: values[name] for name, _, _ in kind.declared() if name in values})
+
+
+def _remove(path: Path) -> None:
+    """With its journal, which SQLite would roll into the next file of that name."""
+    path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+def _install(new: Path, path: Path) -> None:
+    if path.exists():
+        # This refuses what is not a whole model, and waits for writers.
+        with transaction(path, writing=True):
+            new.replace(path)
+    else:
+        _remove(path)
+        new.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
