@@ -14,7 +14,7 @@ from placerec_ros.core.settings import Geometry
 from placerec_ros.io.pictures import check_size, eight_bits, unpack
 
 DEPTH = re.compile(r"depth|rvl|\b(16[us]c1|32fc1|64fc1)\b")
-VIDEO_STREAM = re.compile(r"h\.?26[45]|hevc|avc|av1|vp[89]|theora|ffmpeg")
+VIDEO_STREAM = re.compile(r"h\.?26[45]|hevc|avc|av1|vp[89]|theora|ffmpeg|compressedvideo")
 VIDEO_BLACK, VIDEO_WHITE = 16, 235  # The range of a YUV camera's brightness (ITU-R BT.601).
 
 
@@ -70,13 +70,8 @@ def frame_of(message: Any, geometry: Geometry) -> Array:
 
 def decode(message: Any, geometry: Geometry | None = None) -> Array:
     """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs."""
-    name = encoding_of(message)
-    if DEPTH.search(name.lower()):
-        raise PlacerecError(f"{name!r} is a depth image; use the camera's colour or mono topic")
-    if VIDEO_STREAM.search(name.lower()):
-        raise PlacerecError(
-            f"{name!r} is a video stream such as H.264; use a raw, JPEG or PNG topic"
-        )
+    _check_is_camera(message)
+    name = _encoding(message)
     first_word = name.lower().partition(";")[0].strip()
     layout = LAYOUTS.get(SAME_GREY.get(first_word, first_word))
     if hasattr(message, "format"):
@@ -90,7 +85,18 @@ def decode(message: Any, geometry: Geometry | None = None) -> Array:
     return _grey(_pixels(message, layout), layout)
 
 
-def encoding_of(message: Any) -> str:
+def _check_is_camera(message: Any) -> None:
+    """Refuse the kinds of image that no camera picture can be had from."""
+    name = _encoding(message)
+    if DEPTH.search(name.lower()):
+        raise PlacerecError(f"{name!r} is a depth image; use the camera's colour or mono topic")
+    if VIDEO_STREAM.search(name.lower()):
+        raise PlacerecError(
+            f"{name!r} is a video stream such as H.264; use a raw, JPEG or PNG topic"
+        )
+
+
+def _encoding(message: Any) -> str:
     return str(message.format if hasattr(message, "format") else message.encoding).strip()
 
 
@@ -110,7 +116,7 @@ def _pixels(message: Any, layout: Layout) -> Array:
             f"the buffer is too short: {width}x{height} {message.encoding} needs {needed:,} bytes "
             f"and has {len(data):,}; check the camera's driver"
         )
-    if not message.step >= width * pixel_size and len(data) > step * (rows + 1):
+    if message.step < width * pixel_size and len(data) > step * (rows + 1):
         raise PlacerecError(
             f"a step of {message.step} does not fit {len(data):,} bytes of {width}x{height} "
             f"{message.encoding}; check the camera's driver"

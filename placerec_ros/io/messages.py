@@ -11,6 +11,8 @@ POSE_TYPES = (
     "geometry_msgs/msg/PoseStamped",
     "geometry_msgs/msg/PoseWithCovarianceStamped",
 )
+TEXT_TYPE = "std_msgs/msg/String"
+TRANSFORMS_TYPE = "tf2_msgs/msg/TFMessage"
 
 
 def seconds(stamp: Any) -> float:

@@ -13,7 +13,7 @@ from placerec_ros.core.settings import Geometry, four_numbers
 
 MOST_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
-# With this many pixels along each side of a frame pixel, more would move it by a grey level at most.
+# Pixels kept along each side of a frame pixel. Fewer would change the frame, and save little.
 OVERSAMPLING = 4
 REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,

@@ -1,0 +1,30 @@
+"""The views of a model file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.settings import Geometry
+from placerec_ros.io.model_file import ModelFile
+from placerec_ros.io.model_file.view_store import each_view
+from placerec_ros.io.samples import Sample
+
+
+class ModelReader:
+    knows_tours = True
+
+    def __init__(self, path: Path, geometry: Geometry) -> None:
+        file = ModelFile.open(path)
+        own = file.geometry
+        if (own.width, own.height) != (geometry.width, geometry.height):
+            raise PlacerecError(
+                f"{path} holds frames of {own.width}x{own.height}, not "
+                f"{geometry.width}x{geometry.height}; use the recordings it was taught from"
+            )
+        self._path, self._views = path, file.views()
+        self.count: int | None = len(self._views)
+
+    def __iter__(self) -> Iterator[Sample]:
+        for key, view in zip(self._views.labels.ids, each_view(self._views), strict=True):
+            origin = f"{self._path}, view {key}"
+            yield Sample(view.frame, view.stamp, view.place, view.pose, view.tour, origin)

@@ -1,0 +1,68 @@
+"""One way to read frames from a bag, a video, a model, a folder or a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.settings import Geometry
+from placerec_ros.io.kinds import Kind, kind_of, readable
+from placerec_ros.io.readers.model import ModelReader
+from placerec_ros.io.readers.photographs import (
+    Photograph,
+    PhotographReader,
+    list_folder,
+    list_table,
+)
+from placerec_ros.io.readers.video import VideoReader
+from placerec_ros.io.samples import Reader, Sample, SourceOptions, Warn, tidied, without_failures
+
+__all__ = ["Sample", "Source", "SourceOptions", "open_source"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Frames in the order they were taken. It can be read more than once."""
+
+    path: Path
+    kind: Kind
+    _reader: Reader
+    _warn: Warn
+
+    @property
+    def count(self) -> int | None:
+        """How many frames to expect, if that is known."""
+        return self._reader.count
+
+    def __iter__(self) -> Iterator[Sample]:
+        samples = without_failures(self._reader, self.path, self._warn)
+        return tidied(samples, self._reader.knows_tours)
+
+
+def open_source(path: Path, geometry: Geometry, options: SourceOptions, warn: Warn) -> Source:
+    """Check what can be checked without decoding. `warn` hears of all that is skipped."""
+    with readable(path):
+        kind = kind_of(path)
+        if options.labels and kind not in ("bag", "video"):
+            raise PlacerecError(f"--labels is for bags and videos, and {path} is a {kind}")
+        return Source(path, kind, _reader(kind, path, geometry, options, warn), warn)
+
+
+def _reader(
+    kind: Kind, path: Path, geometry: Geometry, options: SourceOptions, warn: Warn
+) -> Reader:
+    match kind:
+        case "bag":
+            from placerec_ros.io.readers.bag import BagReader  # Only this needs rosbags.
+
+            return BagReader(path, geometry, options, warn)
+        case "video":
+            return VideoReader(path, geometry, options, warn)
+        case "model":
+            return ModelReader(path, geometry)
+        case "folder":
+            return PhotographReader(list_folder(path, warn), geometry)
+        case "table":
+            return PhotographReader(list_table(path, warn), geometry)
+        case "picture":
+            return PhotographReader([Photograph(path, 0.0)], geometry)
