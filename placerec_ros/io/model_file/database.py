@@ -1,6 +1,7 @@
 """The tables of a model file, and short transactions on them."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from placerec_ros.core.errors import PlacerecError
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"PLRC", "big")
 BUSY_SECONDS = 60
+IDLE_SHARE = 0.25  # Of a write, left free after it: waiters poll, and might never get in.
 
 SCHEMA = f"""
 PRAGMA page_size = 16384;
@@ -75,8 +77,11 @@ def transaction(path: Path, writing: bool = False) -> Iterator[sqlite3.Connectio
         db.execute("PRAGMA secure_delete = OFF")
         db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
         _check(db, path)
+        began = time.monotonic()
         yield db
         db.execute("COMMIT")
+    if writing:
+        time.sleep(IDLE_SHARE * (time.monotonic() - began))
 
 
 def damaged(path: Path) -> PlacerecError:

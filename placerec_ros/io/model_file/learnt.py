@@ -7,7 +7,6 @@ current model `outdated` and cancels all drafts, whose learners then start again
 
 import json
 import sqlite3
-import time
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +21,6 @@ from placerec_ros.io.model_file.database import damaged, transaction
 
 CHUNK_BYTES = 1 << 20
 CHUNKS_AT_ONCE = 16
-IDLE_SHARE = 0.25  # Of a long write, left free: SQLite's waiters poll, and would never get in.
 ONE_CHUNK = "model = ? AND array = ? AND start = ?"
 
 
@@ -66,12 +64,12 @@ def tidy(path: Path, draft: str) -> None:
         orphans = db.execute(
             "SELECT model, array, start FROM chunks WHERE model NOT IN (SELECT id FROM models)"
         ).fetchall()
-    _write_paced(path, f"DELETE FROM chunks WHERE {ONE_CHUNK}", orphans)
+    _write_in_parts(path, f"DELETE FROM chunks WHERE {ONE_CHUNK}", orphans)
 
 
 def write_arrays(path: Path, draft: str, arrays: Mapping[str, Array]) -> None:
     rows = [(draft, *chunk) for chunk in _chunks(arrays)]
-    _write_paced(path, "INSERT INTO chunks VALUES (?, ?, ?, ?)", rows)
+    _write_in_parts(path, "INSERT INTO chunks VALUES (?, ?, ?, ?)", rows)
 
 
 def put_in_force(
@@ -117,9 +115,7 @@ def _chunks(arrays: Mapping[str, Array]) -> list[tuple[str, int, memoryview]]:
     ]
 
 
-def _write_paced(path: Path, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
+def _write_in_parts(path: Path, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
     for first in range(0, len(rows), CHUNKS_AT_ONCE):
         with transaction(path, writing=True) as db:
-            began = time.monotonic()
             db.executemany(statement, rows[first : first + CHUNKS_AT_ONCE])
-        time.sleep(IDLE_SHARE * (time.monotonic() - began))

@@ -1,19 +1,17 @@
 """One model file, as the nodes and the command use it."""
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.model import RECIPE, Model, learn, projector_from_arrays
-from placerec_ros.core.settings import Geometry, Options, Settings
+from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.core.stages import Progress, Projector
 from placerec_ros.core.views import View, Views
 from placerec_ros.io.model_file import edits, learnt
@@ -24,9 +22,8 @@ from placerec_ros.io.model_file.database import (
     create_tables,
     transaction,
 )
+from placerec_ros.io.model_file.options import from_json, to_json
 from placerec_ros.io.model_file.view_store import StoredFrames, insert_views, read_views
-
-Group = TypeVar("Group", bound=Options)
 
 
 def no_progress(step: str, done: int, total: int) -> None:
@@ -63,7 +60,7 @@ class ModelFile:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             _remove(new)
-            create_tables(new, _to_json(geometry), _to_json(settings))
+            create_tables(new, to_json(geometry), to_json(settings))
             yield cls(new)
             _install(new, path)
         except CannotWriteError as error:
@@ -188,7 +185,7 @@ class ModelFile:
         with transaction(self.path) as db:
             geometry, settings = db.execute("SELECT geometry, settings FROM file").fetchone()
             saved = learnt.saved_model(db)
-        return _from_json(Geometry, geometry), _from_json(Settings, settings), saved
+        return from_json(Geometry, geometry), from_json(Settings, settings), saved
 
     def _learn(
         self, model_id: str, progress: Progress, wanted: Settings | None = None
@@ -207,23 +204,13 @@ class ModelFile:
         with transaction(self.path, writing=True) as db:
             is_saved = learnt.put_in_force(db, draft, len(model.labels) if model else 0, arrays)
             if is_saved and model:
-                db.execute("UPDATE file SET settings = ?", (_to_json(model.settings),))
+                db.execute("UPDATE file SET settings = ?", (to_json(model.settings),))
             return is_saved
 
 
 def _unsaved_id(saved: learnt.Saved) -> str:
     """Learning is seeded, so all who learn from a file they cannot write get the same model."""
     return f"{saved.id}-{RECIPE}"
-
-
-def _to_json(options: Options) -> str:
-    return json.dumps(asdict(options))
-
-
-def _from_json(kind: type[Group], text: str) -> Group:
-    """Settings come and go between releases."""
-    values = json.loads(text)
-    return kind(**{name: values[name] for name, _, _ in kind.declared() if name in values})
 
 
 def _remove(path: Path) -> None:

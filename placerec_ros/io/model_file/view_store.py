@@ -45,7 +45,7 @@ class StoredFrames:
                     row = db.execute("SELECT pixels FROM frames WHERE view = ?", (view,)).fetchone()
                     if not row or len(row[0]) != frames[index].size:
                         raise damaged(self.path)
-                    frames[index].flat = np.frombuffer(row[0], np.uint8)
+                    frames[index] = np.frombuffer(row[0], np.uint8).reshape(frames.shape[1:])
         return frames
 
 

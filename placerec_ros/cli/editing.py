@@ -1,0 +1,30 @@
+"""What `forget`, `restore` and `rename` share."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from placerec_ros.cli.progress import steps
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.io.model_file import ModelFile
+from placerec_ros.io.training import counted
+
+
+def add_target(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("place", nargs="?", metavar="PLACE")
+    parser.add_argument("--tour", type=int, metavar="N", help="A tour, as `info` numbers them.")
+
+
+def target(arguments: Namespace) -> str:
+    if (arguments.place is None) == (arguments.tour is None):
+        raise PlacerecError("give either a place or --tour N; `placerec info` lists both")
+    return f"tour {arguments.tour}" if arguments.place is None else str(arguments.place)
+
+
+def apply_edits(file: ModelFile) -> None:
+    """Learn again, which is what running nodes watch for."""
+    if file.is_outdated:
+        with steps() as progress:
+            model = file.learn(progress)
+        places = len(model.labels.place_names) if model else 0
+        print(f"The model now knows {counted(places, 'place')}.")

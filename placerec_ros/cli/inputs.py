@@ -1,0 +1,74 @@
+"""The models and sources that commands read."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from placerec_ros.cli.progress import steps, warn
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.model import Model
+from placerec_ros.core.settings import Geometry
+from placerec_ros.io.export import exported
+from placerec_ros.io.kinds import kind_of
+from placerec_ros.io.model_file import ModelFile
+from placerec_ros.io.sources import Source, SourceOptions, open_source
+
+SOURCE_HELP = "A bag, a video, a model, a table, a folder of pictures, or a folder for each place."
+
+
+def add_source_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("bags and videos")
+    group.add_argument("--topic", default="", help="The camera, if the bag has several.")
+    group.add_argument("--pose-topic", default="", help="Where positions come from, if not /tf.")
+    group.add_argument(
+        "--labels",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="TABLE",
+        help="Rows of start,end,place in seconds from the start. Once for each bag or video.",
+    )
+
+
+def open_input(
+    path: Path, geometry: Geometry, arguments: Namespace, positions: bool = True
+) -> Source:
+    """A command's only source."""
+    if len(arguments.labels) > 1:
+        raise PlacerecError("--labels is given more than once for one source; give it once")
+    labels = arguments.labels[0] if arguments.labels else None
+    options = SourceOptions(arguments.topic, arguments.pose_topic, labels, positions)
+    return open_frames(path, geometry, options)
+
+
+def open_frames(path: Path, geometry: Geometry, options: SourceOptions) -> Source:
+    """Like `open_source`, but an export's pictures are not cropped, turned or unwrapped again."""
+    if export := exported(path):
+        own = Geometry(export.geometry.width, export.geometry.height)
+        if own != Geometry(geometry.width, geometry.height):
+            raise PlacerecError(
+                f"{path} holds frames of {own.width}x{own.height}, not "
+                f"{geometry.width}x{geometry.height}; use the recordings it was taught from"
+            )
+        path, geometry = export.source, own
+    return open_source(path, geometry, options, warn)
+
+
+def load_model(path: Path) -> Model:
+    file = ModelFile.open(path)
+    with steps() as progress:
+        model = file.load(progress)
+    if not model:
+        remedy = "teach it a place, or restore one"
+        if file.contents().views:
+            remedy = f"run `placerec train --add -o {path}` to learn from its views"
+        raise PlacerecError(f"{path} knows no place yet; {remedy}")
+    return model
+
+
+def check_output(path: Path, *inputs: Path) -> None:
+    """A slip in the arguments must not write over a model or a recording."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    is_input = any(each.exists() and path.samefile(each) for each in inputs)
+    if is_input or kind_of(path) in ("model", "bag", "video"):
+        raise PlacerecError(f"writing {path} would destroy it; give another path for the output")

@@ -1,0 +1,86 @@
+"""The `placerec` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from placerec_ros.core.errors import PlacerecError
+
+COMMANDS = {
+    "demo": "Drive a simulated robot and watch the nodes learn and recognise its building.",
+    "train": "Build a model from bags, videos, pictures or other models, or add to one.",
+    "recognize": "Say where each frame of a recording was taken.",
+    "evaluate": "Score a model against a recording's own labels and positions.",
+    "info": "List a model's places and tours, and what to teach next.",
+    "rename": "Rename a place, or merge it into another.",
+    "forget": "Take a place or a tour out of recognition. Its views are kept.",
+    "restore": "Bring back a forgotten place or tour.",
+    "export": "Write a model's views as a table and pictures that train reads.",
+    "run": "Run all nodes in one process, on a live camera or a replayed bag.",
+    "teach": "Teach the running nodes a place, then retrain.",
+}
+# Frames are too small for threads to help, and idle ones spin on the robot's other cores.
+THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise PlacerecError(f"{message}; see `{self.prog} --help`")
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    for name in THREAD_COUNTS:
+        os.environ.setdefault(name, "1")
+    try:
+        _dispatch(list(sys.argv[1:] if words is None else words))
+        sys.stdout.flush()
+    except PlacerecError as error:
+        return _refuse(str(error))
+    except BrokenPipeError:  # As after `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        path = error.filename or "a file"
+        return _refuse(f"cannot use {path} ({error.strerror}); check the path and the disk")
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0
+
+
+def _dispatch(words: list[str]) -> None:
+    parser = Parser(prog="placerec", description="Tells a robot where it is from one camera.")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    subparsers = {
+        name: commands.add_parser(name, help=purpose, description=purpose)
+        for name, purpose in COMMANDS.items()
+    }
+    if words and words[0] in COMMANDS:
+        _run(words[0], subparsers[words[0]], words[1:])
+    elif parser.parse_args(words).version:
+        print("placerec", import_module("importlib.metadata").version("placerec_ros"))
+    else:
+        parser.print_help()
+
+
+def _run(name: str, parser: argparse.ArgumentParser, words: list[str]) -> None:
+    """Only the chosen command is imported, which keeps `placerec --help` quick."""
+    command = import_module(f"placerec_ros.cli.{name}")
+    command.add_arguments(parser)
+    end = words.index("--ros-args") if "--ros-args" in words else len(words)
+    arguments = parser.parse_intermixed_args(words[:end])
+    arguments.ros_args = words[end:]
+    command.run(arguments)
+
+
+def _refuse(message: str) -> int:
+    print(f"placerec: {message}", file=sys.stderr)
+    return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

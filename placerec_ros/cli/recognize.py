@@ -1,0 +1,153 @@
+"""`placerec recognize`: an answer for each frame of a source."""
+
+import csv
+import math
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+import numpy as np
+
+from placerec_ros.cli.flags import add_options, chosen
+from placerec_ros.cli.inputs import (
+    SOURCE_HELP,
+    add_source_flags,
+    check_output,
+    load_model,
+    open_input,
+)
+from placerec_ros.cli.progress import bar
+from placerec_ros.core.answer import Answer, State
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.recognizer import Recognizer
+from placerec_ros.core.settings import Behaviour
+from placerec_ros.core.views import Pose
+from placerec_ros.io.sources import Sample
+from placerec_ros.io.tables import escape_cell
+from placerec_ros.io.training import counted
+
+COLUMNS = ("stamp", "state", "place", "confidence", "x", "y", "yaw")
+LEAST_UNKNOWN_FRAMES = 3  # Fewer between two known frames are not worth a line.
+
+Answers: TypeAlias = Iterator[tuple[float, Answer]]
+
+
+@dataclass
+class Visit:
+    place: str  # Empty for somewhere unknown.
+    start: float
+    end: float
+    frames: int = 1
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("source", type=Path, metavar="SOURCE", help=SOURCE_HELP)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="CSV",
+        help="Write a row for each frame; - prints them.",
+    )
+    parser.add_argument(
+        "--confidences", action="store_true", help="Add a column for each place's confidence."
+    )
+    parser.add_argument(
+        "--coefficients", type=Path, metavar="CSV", help="Write each frame's PCA coefficients."
+    )
+    add_source_flags(parser)
+    add_options(parser, Behaviour, without=("top",))
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.confidences and not arguments.output:
+        raise PlacerecError("--confidences adds columns to the table; give -o answers.csv too")
+    if arguments.output and arguments.output == arguments.coefficients:
+        raise PlacerecError("-o and --coefficients name the same file; give each its own")
+    behaviour = replace(chosen(arguments, Behaviour()), top=0 if arguments.confidences else 1)
+    model = load_model(arguments.model)
+    source = open_input(arguments.source, model.geometry, arguments, positions=False)
+    for path in filter(None, (arguments.output, arguments.coefficients)):
+        check_output(path, arguments.model, source.path, *arguments.labels)
+    with ExitStack() as files:
+        samples = bar(source, "recognizing", source.count)
+        coefficients = arguments.coefficients and _open(arguments.coefficients, files)
+        answers = _answer(Recognizer(model, behaviour), samples, coefficients)
+        if arguments.output:
+            places = model.labels.place_names.tolist() if arguments.confidences else []
+            _write_answers(_open(arguments.output, files), answers, places)
+        else:
+            _print_visits(answers)
+
+
+def _open(path: Path, files: ExitStack) -> TextIO:
+    if str(path) == "-":
+        return sys.stdout
+    return files.enter_context(path.open("w", newline="", encoding="utf-8"))
+
+
+def _answer(recognizer: Recognizer, samples: Iterable[Sample], log: TextIO | None) -> Answers:
+    tour = 0
+    for number, sample in enumerate(samples):
+        if sample.tour != tour:
+            tour = sample.tour
+            recognizer.reset()
+        coefficients = recognizer.projector.project(sample.frame)
+        if log:
+            _write_coefficients(log, number, sample.stamp, coefficients)
+        yield sample.stamp, recognizer.classify(coefficients)
+
+
+def _write_coefficients(file: TextIO, number: int, stamp: float, coefficients: Array) -> None:
+    rows, columns = coefficients.shape
+    if not number:
+        components = (f"c{component}" for component in range(1, columns - 1))
+        print("frame", "stamp", "row", *components, "contrast", "residual", sep=",", file=file)
+    layout = f"{number},{stamp},%d" + ",%.6g" * columns
+    np.savetxt(file, np.column_stack([np.arange(rows), coefficients]), layout)
+
+
+def _write_answers(file: TextIO, answers: Answers, places: list[str]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow([*COLUMNS, *(f"confidence:{place}" for place in places)])
+    for stamp, answer in answers:
+        pose = answer.pose or Pose(math.nan, math.nan)
+        numbers = [answer.confidence, pose.x, pose.y, pose.yaw]
+        numbers += [answer.confidences[place] for place in places]
+        cells = ["" if math.isnan(number) else round(number, 6) for number in numbers]
+        writer.writerow([stamp, answer.state.value, escape_cell(answer.place), *cells])
+
+
+def _print_visits(answers: Answers) -> None:
+    """Frames that are unsure or blind neither start nor end a visit."""
+    visits: list[Visit] = []
+    states: Counter[str] = Counter()
+    first = math.nan
+    for stamp, answer in answers:
+        first = first if states else stamp
+        states[answer.state.value] += 1
+        if answer.state is State.UNKNOWN:
+            _extend(visits, "", stamp - first)
+        elif answer.state is State.KNOWN:
+            if visits and not visits[-1].place and visits[-1].frames < LEAST_UNKNOWN_FRAMES:
+                visits.pop()
+            _extend(visits, answer.place, stamp - first)
+    for visit in visits:
+        print(f"{visit.start:8.1f} to {visit.end:8.1f} s  {visit.place or '(somewhere unknown)'}")
+    counts = ", ".join(f"{count:,} {state}" for state, count in states.most_common())
+    print(f"{counted(states.total(), 'frame')}: {counts}.")
+
+
+def _extend(visits: list[Visit], place: str, time: float) -> None:
+    if visits and visits[-1].place == place:
+        visits[-1].end = time
+        visits[-1].frames += 1
+    else:
+        visits.append(Visit(place, time, time))

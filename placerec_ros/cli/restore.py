@@ -1,0 +1,24 @@
+"""`placerec restore`: bring back a forgotten place or tour."""
+
+from argparse import ArgumentParser, Namespace
+
+from placerec_ros.cli.editing import add_target, apply_edits, target
+from placerec_ros.io.model_file import ModelFile
+from placerec_ros.io.training import counted
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_target(parser)
+
+
+def run(arguments: Namespace) -> None:
+    name, file = target(arguments), ModelFile.open(arguments.model)
+    if count := file.restore(arguments.place, arguments.tour):
+        print(f"Restored {counted(count, 'view')} of {name}.")
+    else:
+        other = "with their tour" if arguments.tour is None else "with their place"
+        print(
+            f"Nothing of {name} came back. Views that were forgotten {other}, or that have been "
+            "taught again since, stay hidden."
+        )
+    apply_edits(file)

@@ -1,0 +1,131 @@
+"""`placerec train`: build a model, or add to one."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from placerec_ros.cli.flags import add_options, chosen, flag
+from placerec_ros.cli.inputs import SOURCE_HELP, add_source_flags, open_frames
+from placerec_ros.cli.progress import bar, steps
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.settings import Geometry, Settings
+from placerec_ros.io.export import exported
+from placerec_ros.io.intake import Intake, Recording
+from placerec_ros.io.kinds import kind_of, readable
+from placerec_ros.io.model_file import ModelFile, trainer_lock
+from placerec_ros.io.sources import Source, SourceOptions
+from placerec_ros.io.training import Summary, counted, retrain
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="*", type=Path, metavar="SOURCE", help=SOURCE_HELP)
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="MODEL")
+    existing = parser.add_mutually_exclusive_group()
+    existing.add_argument(
+        "--add", action="store_true", help="Add to MODEL. With no source, only learn it again."
+    )
+    existing.add_argument("--force", action="store_true", help="Replace MODEL and all its views.")
+    parser.add_argument(
+        "--places", type=int, metavar="N", help="About how many places unlabelled tours show."
+    )
+    add_source_flags(parser)
+    add_options(parser, Settings)
+    add_options(parser, Geometry)
+
+
+def run(arguments: Namespace) -> None:
+    path = arguments.output
+    if arguments.places is not None and arguments.places < 1:
+        raise PlacerecError(f"--places is {arguments.places}; give 1 or more")
+    summary = _add(path, arguments) if arguments.add else _build(path, arguments)
+    print(summary.text())
+    print(f"Saved {path}")
+
+
+def _add(path: Path, arguments: Namespace) -> Summary:
+    file = ModelFile.open(path)
+    geometry = file.geometry
+    for name, _, _ in Geometry.declared():
+        own = getattr(geometry, name)
+        if getattr(arguments, name) not in (None, own):
+            raise PlacerecError(
+                f"{path} was taught with {name} {own!r}; drop {flag(name)}, or make a new model"
+            )
+    return _teach(file, chosen(arguments, file.settings), arguments)
+
+
+def _build(path: Path, arguments: Namespace) -> Summary:
+    if not arguments.sources:
+        raise PlacerecError("there is nothing to learn from; give a bag, a folder or a table")
+    geometry, settings = _inherited(arguments.sources)
+    geometry, settings = chosen(arguments, geometry), chosen(arguments, settings)
+    with trainer_lock(path):
+        if path.exists():
+            ModelFile.open(path)  # Not even --force replaces what is not a whole model.
+            if not arguments.force:
+                raise PlacerecError(
+                    f"{path} exists; give --add to add to it, --force to replace it"
+                )
+        with ModelFile.building(path, geometry, settings) as file:
+            return _teach(file, settings, arguments)
+
+
+def _inherited(paths: list[Path]) -> tuple[Geometry, Settings]:
+    """A model made from a model, or from its export, is like it unless flags say otherwise."""
+    for path in paths:
+        if origin := exported(path) or (_kind(path) == "model" and ModelFile.open(path)):
+            return origin.geometry, origin.settings
+    return Geometry(), Settings()
+
+
+def _teach(file: ModelFile, settings: Settings, arguments: Namespace) -> Summary:
+    geometry = file.geometry
+    sources = _open_sources(geometry, arguments)
+    with Intake.beside(file.path, geometry) as intake:
+        for path, source in zip(arguments.sources, sources, strict=True):
+            holds_views = source.kind == "model" or exported(path) is not None
+            intake.read(_text(path), bar(source, path.name, source.count), holds_views)
+        _require_views(intake.recordings)
+        with steps() as progress:
+            intake.store(file, progress)
+    for recording in intake.recordings:
+        print(_describe(recording))
+    with steps() as progress:
+        return retrain(file.path, progress, settings)
+
+
+def _open_sources(geometry: Geometry, arguments: Namespace) -> list[Source]:
+    """All at once, so that a mistake in the last is heard of before the first is read."""
+    timed = [_kind(path) in ("bag", "video") for path in arguments.sources]
+    if arguments.labels and len(arguments.labels) != sum(timed):
+        raise PlacerecError(
+            f"--labels is given {counted(len(arguments.labels), 'time')} for {sum(timed)} bags "
+            "or videos; give it once for each, in their order"
+        )
+    tables = iter(arguments.labels)
+    sources = []
+    for path, is_timed in zip(arguments.sources, timed, strict=True):
+        labels = next(tables, None) if is_timed else None
+        options = SourceOptions(arguments.topic, arguments.pose_topic, labels)
+        sources.append(open_frames(path, geometry, options))
+    return sources
+
+
+def _require_views(recordings: list[Recording]) -> None:
+    if recordings and not any(each.candidates for each in recordings):
+        raise PlacerecError(f"{_describe(recordings[0])} Check the camera and the labels.")
+
+
+def _describe(recording: Recording) -> str:
+    text = f"{recording.name}: kept {recording.kept:,} of {counted(recording.frames, 'frame')}"
+    reasons = [f"{count:,} {why}" for why, count in recording.left_out.most_common() if count]
+    return f"{text}; left out {', '.join(reasons)}." if reasons else f"{text}."
+
+
+def _kind(path: Path) -> str:
+    with readable(path):
+        return kind_of(path)
+
+
+def _text(path: Path) -> str:
+    """A file's name may hold bytes that are not text."""
+    return str(path).encode(errors="replace").decode()

@@ -1,0 +1,77 @@
+"""A model's views as a table and pictures, which `train` reads back unchanged."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.settings import Geometry, Settings
+from placerec_ros.core.views import Pose, View
+from placerec_ros.io.model_file.options import from_json, to_json
+from placerec_ros.io.tables import escape_cell
+
+TABLE, PICTURES = "views.csv", "pictures"
+GEOMETRY, SETTINGS = "placerec-geometry.json", "placerec-settings.json"
+COLUMNS = ("file", "stamp", "place", "x", "y", "yaw", "frame_id", "tour")
+LONGEST_FOLDER_NAME = 50  # Letters of up to four bytes, and file systems allow 255.
+
+
+@dataclass(frozen=True)
+class Export:
+    """Its pictures are frames: the geometry has been applied to them already."""
+
+    source: Path
+    geometry: Geometry
+    settings: Settings
+
+
+def write_export(
+    folder: Path, views: Iterable[View], geometry: Geometry, settings: Settings
+) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise PlacerecError(f"{folder} is in the way; give a new or empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / GEOMETRY).write_text(to_json(geometry))
+    (folder / SETTINGS).write_text(to_json(settings))
+    # The table takes its name last, so that an export that was cut short is not taken for whole.
+    partial = folder / f"{TABLE}.part"
+    with partial.open("w", newline="", encoding="utf-8-sig") as table:
+        writer = csv.writer(table)
+        writer.writerow(COLUMNS)
+        for number, view in enumerate(views):
+            file = Path(PICTURES, _folder_name(view.place), f"{number:06}.png")
+            (folder / file.parent).mkdir(parents=True, exist_ok=True)
+            (folder / file).write_bytes(cv2.imencode(".png", view.frame)[1].tobytes())
+            writer.writerow(_row(file, view))
+    partial.rename(folder / TABLE)
+
+
+def exported(path: Path) -> Export | None:
+    """The export that `path` names: its folder, its pictures, or a table in it."""
+    if (path / GEOMETRY).is_file():
+        path /= TABLE
+    folder = path.parent
+    if not (folder / GEOMETRY).is_file() or not (path.name == PICTURES or path.suffix == ".csv"):
+        return None
+    try:
+        geometry = from_json(Geometry, (folder / GEOMETRY).read_text())
+        return Export(path, geometry, from_json(Settings, (folder / SETTINGS).read_text()))
+    except (ValueError, TypeError) as error:
+        raise PlacerecError(f"a JSON file in {folder} is damaged ({error}); export again") from None
+
+
+def _folder_name(place: str) -> str:
+    """Only for the eye, since the table holds the true name."""
+    return re.sub(r"\W+", "_", place).strip("_")[:LONGEST_FOLDER_NAME] or "place"
+
+
+def _row(file: Path, view: View) -> list[object]:
+    pose = view.pose or Pose(math.nan, math.nan)
+    position = ["" if math.isnan(value) else value for value in (pose.x, pose.y, pose.yaw)]
+    place, frame_id = escape_cell(view.place), escape_cell(pose.frame_id)
+    return [file.as_posix(), view.stamp, place, *position, frame_id, view.tour]
