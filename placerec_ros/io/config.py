@@ -13,7 +13,7 @@ from placerec_ros.io.tables import read_text
 
 PARAMETERS = "ros__parameters"
 # Sections for other nodes, as in a file shared with Nav2, are left alone.
-OUR_SECTION = re.compile(r"(.*/)?(\*\*|placerec(/.*)?|camera|projector|classifier|trainer|replay)")
+OUR_SECTION = re.compile(r".*/(\*\*|placerec(/.*)?)|.*\*/(camera|projector|classifier|trainer)")
 LAYOUT = f"put the settings under `/**:` and, indented, `{PARAMETERS}:`"
 
 

@@ -15,6 +15,7 @@ from placerec_ros.io.pictures import check_size, eight_bits, unpack
 
 DEPTH = re.compile(r"depth|rvl|\b(16[us]c1|32fc1|64fc1)\b")
 VIDEO_STREAM = re.compile(r"h\.?26[45]|hevc|avc|av1|vp[89]|theora|ffmpeg|compressedvideo")
+H264_START = b"\0\0\0\1"
 VIDEO_BLACK, VIDEO_WHITE = 16, 235  # The range of a YUV camera's brightness (ITU-R BT.601).
 
 
@@ -90,9 +91,10 @@ def _check_is_camera(message: Any) -> None:
     name = _encoding(message)
     if DEPTH.search(name.lower()):
         raise PlacerecError(f"{name!r} is a depth image; use the camera's colour or mono topic")
-    if VIDEO_STREAM.search(name.lower()):
+    is_stream = hasattr(message, "format") and bytes(message.data[:4]) == H264_START
+    if is_stream or VIDEO_STREAM.search(name.lower()):
         raise PlacerecError(
-            f"{name!r} is a video stream such as H.264; use a raw, JPEG or PNG topic"
+            f"the {name!r} data is a video stream such as H.264; use a raw, JPEG or PNG topic"
         )
 
 

@@ -20,16 +20,21 @@ REDUCTIONS = {
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
     2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
 }
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 TOO_LARGE = f"the limit is {MOST_PIXELS // 10**6} megapixels, so scale it down"
 
 
 def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) -> Array:
     """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs."""
-    kind, size = _read_header(data)
+    stream = BytesIO(data)
+    kind, size = _read_header(stream)
     check_size(*size)
     flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
-    if kind in ("JPEG", "MPO") and geometry and not geometry.ring:
-        flags = _reduction(size, geometry)
+    if data.startswith(JPEG_START):
+        if data.rfind(JPEG_END, stream.tell()) < 0:  # OpenCV 4.5 would make the rest up.
+            raise _damaged(kind)
+        if geometry and not geometry.ring:
+            flags = _reduction(size, geometry)
     if not exif:
         flags |= cv2.IMREAD_IGNORE_ORIENTATION
     try:
@@ -37,7 +42,7 @@ def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) ->
     except cv2.error:
         grey = None
     if grey is None:
-        raise PlacerecError(f"the {kind} picture is damaged or cut short; record or copy it again")
+        raise _damaged(kind)
     if grey.dtype not in (np.uint8, np.uint16):
         raise PlacerecError(f"the {kind} picture holds {grey.dtype}, as depth does; use a camera's")
     return eight_bits(grey)
@@ -60,17 +65,21 @@ def eight_bits(pixels: Array) -> Array:
     return cv2.convertScaleAbs(pixels, alpha=255 / white)
 
 
-def _read_header(data: bytes) -> tuple[str, tuple[int, int]]:
+def _damaged(kind: str) -> PlacerecError:
+    return PlacerecError(f"the {kind} picture is damaged or cut short; record or copy it again")
+
+
+def _read_header(stream: BytesIO) -> tuple[str, tuple[int, int]]:
     """OpenCV cannot tell a picture's size without decoding it."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            header = Image.open(BytesIO(data), formats=FORMATS)
+            header = Image.open(stream, formats=FORMATS)
     except Image.DecompressionBombError:
         raise PlacerecError(f"the picture claims too many pixels; {TOO_LARGE}") from None
     except (OSError, ValueError):
         raise PlacerecError(
-            f"its {len(data):,} bytes are not a whole JPEG, PNG, BMP, PNM, TIFF or WebP picture; "
+            f"its {len(stream.getvalue()):,} bytes are not a whole JPEG, PNG, BMP, PNM, TIFF or WebP picture; "
             "save it as one of those"
         ) from None
     return str(header.format), header.size
