@@ -79,8 +79,8 @@ def _read_header(stream: BytesIO) -> tuple[str, tuple[int, int]]:
         raise PlacerecError(f"the picture claims too many pixels; {TOO_LARGE}") from None
     except (OSError, ValueError):
         raise PlacerecError(
-            f"its {len(stream.getvalue()):,} bytes are not a whole JPEG, PNG, BMP, PNM, TIFF or WebP picture; "
-            "save it as one of those"
+            f"its {len(stream.getvalue()):,} bytes are no picture that can be read; "
+            "use JPEG, PNG, BMP, PNM, TIFF or WebP"
         ) from None
     return str(header.format), header.size
 

@@ -1,20 +1,18 @@
 """What every kind of source gives."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from placerec_ros.core.arrays import Array
+from placerec_ros.core.breaks import Breaks
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.names import Spellings
 from placerec_ros.core.views import Pose
 
 Warn: TypeAlias = Callable[[str], None]
 
-BREAK = 5.0  # A gap of more seconds than this ends a tour,
-BREAK_PERIODS = 10  # if it is also this many times the gap before it.
 MOST_NAMED = 10
 HOPELESS = 100  # Give up on a source when this many frames fail before any succeeds.
 
@@ -75,13 +73,12 @@ def without_failures(reader: Reader, path: Path, warn: Warn) -> Iterator[Sample]
 
 def tidied(samples: Iterable[Sample], knows_tours: bool) -> Iterator[Sample]:
     """Spell each place one way. Number the tours from 0."""
-    spelling = Spellings()
-    tour, period, previous = 0, math.inf, None
+    spelling, breaks = Spellings(), Breaks()
+    tour, previous = 0, None
     for sample in samples:
-        if previous:
-            gap = sample.stamp - previous.stamp
-            is_jump = gap < -1 or gap > max(BREAK, BREAK_PERIODS * period)
-            tour += sample.tour != previous.tour if knows_tours else is_jump
-            period = gap if gap > 0 else period
-        previous = sample
+        if knows_tours:
+            tour += previous not in (None, sample.tour)
+            previous = sample.tour
+        else:
+            tour += breaks.is_break(sample.stamp)
         yield replace(sample, place=spelling(sample.place), tour=tour)
