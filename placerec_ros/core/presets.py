@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from placerec_ros.core.arrays import Array
+from placerec_ros.core.papers import bases, features
+from placerec_ros.core.papers.classifiers import BackpropNet, NearestView
 from placerec_ros.core.robust import patches
 from placerec_ros.core.robust.view_map import ViewMap
 from placerec_ros.core.settings import Settings
@@ -25,4 +27,8 @@ class Preset:
 
 PRESETS = {
     "robust": Preset(patches.describe, patches.learn_basis, 48, ViewMap, basis_views=256),
+    "classic": Preset(features.grey_levels, bases.hebbian, 4, BackpropNet),
+    "fourier": Preset(features.power_spectrum, bases.hebbian, 4, BackpropNet),
+    "edges": Preset(features.edge_map, bases.hebbian, 4, BackpropNet),
+    "eigenspace": Preset(features.grey_levels, bases.exact, 20, NearestView),
 }

@@ -84,6 +84,14 @@ class Settings(Options):
     preset: str = option("robust", "The method.", None, PRESET_NAMES)
     components: int = option(0, "PCA components; 0 takes the preset's own number.", (0, 256))
     seed: int = option(0, "Seed of every random choice in training.", (0, 2**31 - 1))
+    hidden: int = option(6, "classic, fourier, edges: the net's hidden units.", (1, 1024))
+    epochs: int = option(20_000, "classic, fourier, edges: the most epochs to train.", (1, 10**6))
+    fixed_rate: float = option(
+        0.0, "classic, fourier, edges: one GHA rate on raw input (published: 1e-8).", (0, 1)
+    )
+    pca: str = option(
+        "gram", "eigenspace: how the components are found.", None, ("gram", "svd", "none")
+    )
 
 
 @dataclass(frozen=True)
