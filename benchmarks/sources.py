@@ -37,7 +37,7 @@ from placerec_ros.sim.cameras import Pinhole
 from placerec_ros.sim.tours import first_tour
 
 SIZE = (640, 480)
-JPEG_QUALITY = 95  # The default of ROS 2's compressed_image_transport.
+JPEG_QUALITY = 95  # OpenCV's default.
 DISTINCT_PICTURES = 300
 ROUNDS = 3
 TYPES = get_typestore(Stores.ROS2_HUMBLE)

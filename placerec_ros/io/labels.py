@@ -1,5 +1,6 @@
 """A table of `start,end,place` that labels a bag or a video."""
 
+import math
 import re
 from bisect import bisect_right
 from pathlib import Path
@@ -21,7 +22,7 @@ class Stretch(NamedTuple):
 
 
 class LabelTable:
-    """Each row holds from its start up to, but not including, its end."""
+    """Each row holds from its start up to, but not including, its end. That may be empty."""
 
     def __init__(self, path: Path, warn: Warn) -> None:
         self._path, self._warn = path, warn
@@ -64,6 +65,10 @@ class LabelTable:
 
 def _stretch(table: Table, row: Row) -> Stretch:
     start, end = _seconds(table, row, "start"), _seconds(table, row, "end")
+    if start is None:
+        raise table.error(row.line, "start is empty; give seconds from the recording's start")
+    if end is None:
+        end = math.inf
     if end <= start:
         raise table.error(
             row.line, f"it runs from {start:g} to {end:g}; give an end after the start"
@@ -71,11 +76,8 @@ def _stretch(table: Table, row: Row) -> Stretch:
     return Stretch(start, end, table.place(row), row.line)
 
 
-def _seconds(table: Table, row: Row, column: str) -> float:
+def _seconds(table: Table, row: Row, column: str) -> float | None:
     if clock := CLOCK_TIME.fullmatch(table.text(row, column)):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return 3600 * hours + 60 * minutes + seconds
-    number = table.number(row, column)
-    if number is None:
-        raise table.error(row.line, f"{column} is empty; give seconds from the recording's start")
-    return number
+    return table.number(row, column)

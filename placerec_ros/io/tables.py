@@ -20,6 +20,10 @@ NO_VALUE = {"", "-", "nan", "na", "n/a", "#n/a", "none", "null"}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# Thousands beyond doubt: the mark is no decimal one, or comes twice, or the other one follows.
+THOUSANDS = re.compile(
+    r"[-+]?\d{1,3}(?![.,]\d{3}$)(?P<mark>[.,'\s])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?"
+)
 
 
 def escape_cell(text: str) -> str:
@@ -148,7 +152,9 @@ class Table:
         if is_at_end and cells and cells[-1].endswith("\n"):
             raise self.error(line, "a quote is never closed; close or remove it")
         cells = [cell.strip() for cell in cells]
-        if not any(cells) or list(map(_column, cells)) == self.columns:  # Tables pasted together.
+        is_empty_or_units = all(cell.strip("()[]") in UNITS for cell in cells if cell)
+        is_header_again = all(map(str.__eq__, map(_column, cells), self.columns))
+        if is_empty_or_units or is_header_again:
             return None
         if any(cells[len(self.columns) :]):
             raise self.error(
@@ -171,4 +177,6 @@ def _column(heading: str) -> str:
 
 
 def _digits(cell: str) -> str:
-    return cell.lower().replace("\N{MINUS SIGN}", "-")
+    digits = cell.lower().replace("\N{MINUS SIGN}", "-")
+    grouped = THOUSANDS.fullmatch(digits)
+    return digits.replace(grouped["mark"], "") if grouped else digits

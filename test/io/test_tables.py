@@ -91,6 +91,12 @@ def test_doubtful_table_is_refused_with_line_and_cause(table, text, cause):
         list_table(table(text), print)
 
 
+@pytest.mark.parametrize("cell", ["1,234.5", "1.234,5", "1\u00a0234,5", "1'234.5", "1,2345E3"])
+def test_numbers_and_a_row_of_units_as_spreadsheets_show_them(table, cell):
+    (found,) = list_table(table(f"file;x;y\n;(m);(m)\nin/a.png;{cell};\u22121.000.000"), print)
+    assert (found.pose.x, found.pose.y) == (1234.5, -1e6)
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_are_refused_clearly(table, read, encoding):
     with pytest.raises(PlacerecError, match="save it as UTF-8"):
@@ -118,9 +124,11 @@ def test_tour_column_alone_decides_the_tours(table, read):
 
 
 def test_labels_in_any_order_and_as_clock_times(table):
-    labels = LabelTable(table("Start (s);End (s);Place\n1:00;1:30,5;lab\n0;12,5;hall"), print)
-    places = [labels.place_at(time) for time in (0, 12.4, 12.5, 60, 90.4, 90.5)]
-    assert places == ["hall", "hall", "", "lab", "lab", ""]
+    labels = LabelTable(
+        table("Start (s);End (s);Place\n1:00;1:30,5;lab\n0;12,5;hall\n95;;yard"), print
+    )
+    places = [labels.place_at(time) for time in (0, 12.4, 12.5, 60, 90.4, 90.5, 999)]
+    assert places == ["hall", "hall", "", "lab", "lab", "", "yard"]
 
 
 @pytest.mark.parametrize(
