@@ -23,6 +23,7 @@ COMMANDS = {
     "run": "Run all nodes in one process, on a live camera or a replayed bag.",
     "teach": "Teach the running nodes a place, then retrain.",
 }
+ROS_COMMANDS = ("run", "teach")
 # Frames are too small for threads to help, and idle ones spin on the robot's other cores.
 THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
@@ -71,7 +72,8 @@ def _run(name: str, parser: argparse.ArgumentParser, words: list[str]) -> None:
     """Only the chosen command is imported, which keeps `placerec --help` quick."""
     command = import_module(f"placerec_ros.cli.{name}")
     command.add_arguments(parser)
-    end = words.index("--ros-args") if "--ros-args" in words else len(words)
+    passes_ros_args = name in ROS_COMMANDS and "--ros-args" in words
+    end = words.index("--ros-args") if passes_ros_args else len(words)
     arguments = parser.parse_intermixed_args(words[:end])
     arguments.ros_args = words[end:]
     command.run(arguments)

@@ -19,7 +19,7 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.model import RECIPE
 from placerec_ros.io.model_file.database import damaged, transaction
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 20  # Part of the format.
 CHUNKS_AT_ONCE = 16
 ONE_CHUNK = "model = ? AND array = ? AND start = ?"
 
