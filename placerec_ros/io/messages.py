@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from placerec_ros.core.pose_track import PoseTrack
 from placerec_ros.core.views import Pose
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -13,6 +14,24 @@ POSE_TYPES = (
 )
 TEXT_TYPE = "std_msgs/msg/String"
 TRANSFORMS_TYPE = "tf2_msgs/msg/TFMessage"
+SAME_CLOCK = 2.0  # Seconds by which two topics' stamps may trail the recorder's clock differently.
+
+
+class StampedTrack:
+    """Poses whose stamps may be by another clock than the camera's. `time` is that of arrival."""
+
+    def __init__(self) -> None:
+        self._poses = PoseTrack()
+        self._lag = 0.0
+
+    def add(self, time: float, header: Any, pose: Pose) -> None:
+        stamp = seconds(header.stamp) or time
+        self._lag = time - stamp
+        self._poses.add(stamp, pose)
+
+    def at(self, time: float, stamp: float) -> Pose | None:
+        on_own_clock = time - self._lag
+        return self._poses.at(stamp if abs(stamp - on_own_clock) < SAME_CLOCK else on_own_clock)
 
 
 def seconds(stamp: Any) -> float:

@@ -71,6 +71,15 @@ def test_damage_anywhere_is_survived_or_refused(tmp_path, read, form):
     assert survived > 8
 
 
+def test_ros1_recorder_that_died_in_an_open_chunk(tmp_path, read, warned):
+    data = bytearray(write(tmp_path / "bag", film(10), "ros1").read_bytes())
+    index, chunk = data.index(b"index_pos=") + 10, data.index(b"size=") + 5
+    data[index : index + 8], data[chunk : chunk + 8] = bytes(8), bytes(8)
+    (tmp_path / "tour.bag.active").write_bytes(data[: data.index(pixels(7).tobytes()) + 99])
+    assert_is_film(read(tmp_path / "tour.bag.active"), 7)
+    assert "cut short" in warned[0]
+
+
 def test_sqlite_recorder_that_died_with_messages_in_its_log(tmp_path, read):
     file = data_file(write(tmp_path / "bag", film(10), "sqlite3"))
     with closing(sqlite3.connect(file, isolation_level=None)) as recorder:

@@ -11,8 +11,8 @@ from placerec_ros.core.settings import Geometry
 from placerec_ros.io.bags import Bag, Record
 from placerec_ros.io.images import frame_of
 from placerec_ros.io.labels import LabelTable
-from placerec_ros.io.messages import TRANSFORMS_TYPE, seconds
-from placerec_ros.io.readers.positions import Positions
+from placerec_ros.io.messages import seconds
+from placerec_ros.io.readers.positions import Positions, pose_topics
 from placerec_ros.io.samples import Sample, SourceOptions, Warn
 
 
@@ -32,7 +32,7 @@ class BagReader:
         self._camera = bag.camera_topic(options.topic)
         self._labels = LabelTable(options.labels, warn) if options.labels else None
         self._teach = "" if options.labels else bag.teach_topic()
-        self._poses = _pose_topics(bag, options)
+        self._poses = pose_topics(bag, options)
         self._is_pose_asked_for = bool(options.pose_topic and self._poses)
         self.count: int | None = bag.topics[self._camera].count
 
@@ -93,13 +93,3 @@ class BagReader:
                 f"{path}: {frames - placed:,} of {frames:,} frames have no position, "
                 f"because {self._poses[0]} gives none at their time"
             )
-
-
-def _pose_topics(bag: Bag, options: SourceOptions) -> list[str]:
-    """One topic of poses, or one of transforms followed by its static twin."""
-    topic = bag.pose_topic(options.pose_topic)
-    trees = [name for name in bag.topics_of(TRANSFORMS_TYPE) if name.split("/")[-1] == "tf"]
-    topic = topic or ("/tf" if "/tf" in trees else trees[0] if len(trees) == 1 else "")
-    if not (topic and options.positions):
-        return []
-    return [topic, *{f"{topic}_static"}.intersection(bag.topics_of(TRANSFORMS_TYPE))]

@@ -3,17 +3,26 @@
 import math
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any
 
 from placerec_ros.core.errors import PlacerecError
-from placerec_ros.core.pose_track import STEP_TIME, PoseTrack
+from placerec_ros.core.pose_track import STEP_TIME
 from placerec_ros.core.views import Pose
 from placerec_ros.io.bags import Bag, Record
-from placerec_ros.io.messages import TRANSFORMS_TYPE, floor_pose, pose_of, seconds
+from placerec_ros.io.messages import TRANSFORMS_TYPE, StampedTrack, floor_pose, pose_of
+from placerec_ros.io.samples import SourceOptions
 
-SAME_CLOCK = 2.0  # Seconds by which two topics' stamps may trail the recorder's clock differently.
 BASES = ("base_link", "base_footprint")  # REP 105 and REP 120.
 WORLDS = ("map", "odom", "world")
+
+
+def pose_topics(bag: Bag, options: SourceOptions) -> list[str]:
+    """One topic of poses, or one of transforms followed by its static twin."""
+    topic = bag.pose_topic(options.pose_topic)
+    trees = [name for name in bag.topics_of(TRANSFORMS_TYPE) if name.split("/")[-1] == "tf"]
+    topic = topic or ("/tf" if "/tf" in trees else trees[0] if len(trees) == 1 else "")
+    if not (topic and options.positions):
+        return []
+    return [topic, *{f"{topic}_static"}.intersection(bag.topics_of(TRANSFORMS_TYPE))]
 
 
 class Positions:
@@ -23,8 +32,10 @@ class Positions:
         self._bag = bag
         self._records = bag.messages(topics) if topics else iter(())
         self._next = next(self._records, None)
-        self._topic: _Track | None = None
-        self._moving: dict[str, _Track] = defaultdict(_Track)  # By child frame, as the next two.
+        self._topic: StampedTrack | None = None
+        self._moving: dict[str, StampedTrack] = defaultdict(
+            StampedTrack
+        )  # By child frame, as the next two.
         self._fixed: dict[str, Pose] = {}
         self._parents: dict[str, str] = {}
 
@@ -50,7 +61,7 @@ class Positions:
     def _add(self, record: Record) -> None:
         message = self._bag.deserialize(record)
         if self._bag.topics[record.topic].type != TRANSFORMS_TYPE:
-            self._topic = self._topic or _Track()
+            self._topic = self._topic or StampedTrack()
             self._topic.add(record.time, message.header, pose_of(message))
             return
         for each in message.transforms:
@@ -82,23 +93,6 @@ class Positions:
                 break
             chain.append(parent)
         return chain
-
-
-class _Track:
-    """Poses whose stamps may be by another clock than the camera's."""
-
-    def __init__(self) -> None:
-        self._poses = PoseTrack()
-        self._lag = 0.0
-
-    def add(self, time: float, header: Any, pose: Pose) -> None:
-        stamp = seconds(header.stamp) or time
-        self._lag = time - stamp
-        self._poses.add(stamp, pose)
-
-    def at(self, time: float, stamp: float) -> Pose | None:
-        on_own_clock = time - self._lag
-        return self._poses.at(stamp if abs(stamp - on_own_clock) < SAME_CLOCK else on_own_clock)
 
 
 def _compose(outer: Pose, inner: Pose) -> Pose:

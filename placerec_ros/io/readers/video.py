@@ -58,6 +58,6 @@ class VideoReader:
 
     def _unreadable(self) -> PlacerecError:
         return PlacerecError(
-            f"{self._path} is not a bag, a model, a picture, a UTF-8 table or a video that OpenCV "
-            "can play; if it is a video, convert it to H.264 with ffmpeg"
+            f"{self._path} is not a bag, a model, a picture, a UTF-8 table or a whole video that "
+            "OpenCV can play; if it is a video, convert it to H.264 with ffmpeg"
         )
