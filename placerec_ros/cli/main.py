@@ -45,8 +45,8 @@ def main(words: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except OSError as error:
-        path = error.filename or "a file"
-        return _refuse(f"cannot use {path} ({error.strerror}); check the path and the disk")
+        work = f"use {error.filename}" if error.filename else "write the output"
+        return _refuse(f"cannot {work} ({error.strerror or error}); check the path and the disk")
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return 0
