@@ -3,6 +3,7 @@
     python benchmarks/sources.py [FOLDER] [--frames N]
 
 FOLDER holds real pictures, which are scaled to 640x480. Without it the simulator draws some.
+`recognize` decodes on a second thread, so its CPU time is given beside the time elapsed.
 """
 
 import argparse
@@ -111,13 +112,15 @@ def load_pictures(folder: Path | None) -> list[Array]:
     return [cv2.resize(cv2.imread(str(path)), SIZE) for path in paths]
 
 
-def best_times(*jobs: Callable[[], object]) -> list[float]:
+def best_times(
+    *jobs: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Seconds for each job, which take turns so that they share any noise."""
     times = np.empty((ROUNDS, len(jobs)))
     for round_number, job in np.ndindex(*times.shape):
-        start = time.perf_counter()
+        start = clock()
         jobs[job]()
-        times[round_number, job] = time.perf_counter() - start
+        times[round_number, job] = clock() - start
     return times.min(axis=0).tolist()
 
 
@@ -175,12 +178,16 @@ def compare_recognize(film: Film, count: int) -> None:
         model = film.model(Path(scratch, "model"), len(film.pictures))
         ModelFile.open(model).learn()
         recognize = partial(run, "recognize", model, bag, "-o", Path(scratch, "answers.csv"))
-        ours, plain = best_times(recognize, partial(decode_in_full, bag))
+        jobs = (recognize, partial(decode_in_full, bag))
+        clocks = {"elapsed": time.perf_counter, "CPU": time.process_time}
+        times = {name: best_times(*jobs, clock=clock) for name, clock in clocks.items()}
     size = np.mean([len(jpeg) for jpeg in film.jpegs]) / 1000
     print(f"\nA bag of {count:,} JPEGs of {size:.0f} kB, a model of {len(film.pictures)} views:")
-    print(f"recognize                    {1000 * ours / count:.2f} ms a frame")
-    print(f"read it and decode in full   {1000 * plain / count:.2f} ms a frame")
-    print(f"ratio                        {ours / plain:.2f} (target: at most 1)")
+    print("\n| ms a frame | recognize | read and decode in full | ratio (target: at most 1) |")
+    print("| --- " * 4 + "|")
+    for name, seconds in times.items():
+        ours, plain = (1000 * each / count for each in seconds)
+        print(f"| {name} | {ours:.2f} | {plain:.2f} | {ours / plain:.2f} |")
 
 
 def main() -> None:

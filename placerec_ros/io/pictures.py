@@ -23,6 +23,9 @@ REDUCTIONS = {
 JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 TOO_LARGE = f"the limit is {MOST_PIXELS // 10**6} megapixels, so scale it down"
 
+# Pillow only reads headers here, so its doubts about a size or an EXIF tag are beside the point.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
 
 def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) -> Array:
     """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs."""
@@ -72,9 +75,7 @@ def _damaged(kind: str) -> PlacerecError:
 def _read_header(stream: BytesIO) -> tuple[str, tuple[int, int]]:
     """OpenCV cannot tell a picture's size without decoding it."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            header = Image.open(stream, formats=FORMATS)
+        header = Image.open(stream, formats=FORMATS)
     except Image.DecompressionBombError:
         raise PlacerecError(f"the picture claims too many pixels; {TOO_LARGE}") from None
     except (OSError, ValueError):

@@ -1,7 +1,9 @@
 """What every kind of source gives."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
@@ -13,6 +15,7 @@ from placerec_ros.core.views import Pose
 
 Warn: TypeAlias = Callable[[str], None]
 
+READ_AHEAD = 16
 MOST_NAMED = 10
 HOPELESS = 100  # Give up on a source when this many frames fail before any succeeds.
 
@@ -69,6 +72,16 @@ def without_failures(reader: Reader, path: Path, warn: Warn) -> Iterator[Sample]
         warn(f"skipped {error}")
     if bad > MOST_NAMED:
         warn(f"{path}: skipped {bad:,} of {good + bad:,} frames in all")
+
+
+def read_ahead(samples: Iterator[Sample]) -> Iterator[Sample]:
+    """Decode the next frames on another core while the caller works on these."""
+    with ThreadPoolExecutor(1) as decoder:
+        batch = list(islice(samples, 1))
+        while batch:
+            coming = decoder.submit(lambda: list(islice(samples, READ_AHEAD)))
+            yield from batch
+            batch = coming.result()
 
 
 def tidied(samples: Iterable[Sample], knows_tours: bool) -> Iterator[Sample]:

@@ -15,7 +15,15 @@ from placerec_ros.io.readers.photographs import (
     list_table,
 )
 from placerec_ros.io.readers.video import VideoReader
-from placerec_ros.io.samples import Reader, Sample, SourceOptions, Warn, tidied, without_failures
+from placerec_ros.io.samples import (
+    Reader,
+    Sample,
+    SourceOptions,
+    Warn,
+    read_ahead,
+    tidied,
+    without_failures,
+)
 
 __all__ = ["Sample", "Source", "SourceOptions", "open_source"]
 
@@ -36,11 +44,11 @@ class Source:
 
     def __iter__(self) -> Iterator[Sample]:
         samples = without_failures(self._reader, self.path, self._warn)
-        return tidied(samples, self._reader.knows_tours)
+        return read_ahead(tidied(samples, self._reader.knows_tours))
 
 
 def open_source(path: Path, geometry: Geometry, options: SourceOptions, warn: Warn) -> Source:
-    """Check what can be checked without decoding. `warn` hears of all that is skipped."""
+    """Check what can be checked without decoding. `warn` may be called on another thread."""
     with readable(path):
         kind = kind_of(path)
         if options.labels and kind not in ("bag", "video"):

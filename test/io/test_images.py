@@ -167,6 +167,7 @@ def test_half_a_picture_is_refused(extension):
         decode(message)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [12_000, 60_000])
 def test_tiny_png_that_claims_a_huge_size_is_refused_undecoded(side, monkeypatch):
     message = compressed(scene(8, 8), ".png", "png")
