@@ -21,8 +21,10 @@ def timeline(outcomes: Sequence[Outcome]) -> Figure:
     shown = min(len(names), MOST_NAMES)
     figure = new_figure(1.5 + 0.2 * shown)
     axes = figure.subplots()
-    truth = np.array([(each.number, rows[each.place]) for each in outcomes if each.place])
-    _scatter(axes, truth, 130 * shown / len(names) + 20, PALE, "truth", marker="s")
+    if truth := [(rows[each.place], each.number) for each in outcomes if each.place]:
+        row, number = np.transpose(truth)
+        band = axes.hlines(row, number - 0.5, number + 0.5, PALE, label="truth", zorder=0)
+        band.set(linewidth=4 + 8 * shown / len(names), rasterized=True, antialiased=False)
     guesses = np.array([(each.number, rows[each.answer.place]) for each in outcomes])
     _dots(axes, guesses, outcomes)
     name_ticks(axes.yaxis, names)
@@ -90,20 +92,18 @@ def _dots(axes: Axes, points: Array, outcomes: Sequence[Outcome]) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=8, frameon=False, fontsize=9)
 
 
-def _scatter(
-    axes: Axes, points: Array, size: float, colour: str, label: str, marker: str = "o"
-) -> None:
+def _scatter(axes: Axes, points: Array, size: float, colour: str, label: str) -> None:
     """As pixels, so that a long recording makes no larger page than a short one."""
     if len(points):
         x, y = points.T
-        axes.scatter(x, y, size, colour, marker=marker, lw=0, label=label, rasterized=True)
+        axes.scatter(x, y, size, colour, lw=0, label=label, rasterized=True)
 
 
 def _cells(axes: Axes, counts: Array, frames: Array, colours: str) -> None:
     """Shade each cell by its share of the row, so that even a single frame shows."""
     shares = np.ma.masked_array(counts / frames, counts == 0)
-    axes.imshow(shares, colours, vmin=-0.4, vmax=1.2, aspect="auto", interpolation="nearest")
+    axes.imshow(shares, colours, vmin=-0.7, vmax=1.2, aspect="auto", interpolation="nearest")
     if max(counts.shape) <= MOST_COUNTED:
         for row, column in np.argwhere(counts):
-            colour = "white" if shares[row, column] > 0.55 else "black"
+            colour = "white" if shares[row, column] > 0.45 else "black"
             axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
