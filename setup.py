@@ -54,5 +54,14 @@ setup(
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
         "bench": ["psutil", "scikit-learn"],
     },
-    entry_points={"console_scripts": ["placerec = placerec_ros.cli.main:main"]},
+    entry_points={
+        "console_scripts": [
+            "placerec = placerec_ros.cli.main:main",
+            "placerec_camera = placerec_ros.cli.run:run_one_node",
+            "placerec_projector = placerec_ros.cli.run:run_one_node",
+            "placerec_classifier = placerec_ros.cli.run:run_one_node",
+            "placerec_trainer = placerec_ros.cli.run:run_one_node",
+            "placerec_replay = placerec_ros.cli.run:run_one_node",
+        ]
+    },
 )

@@ -1,0 +1,147 @@
+"""The classifier node: coefficients in; confidences, place and pose out."""
+
+import math
+from time import monotonic
+
+import yaml
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from sensor_msgs.msg import Image
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from placerec_ros.core.answer import Answer, State
+from placerec_ros.core.breaks import Breaks
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.settings import Behaviour, Geometry
+from placerec_ros.io.messages import seconds
+from placerec_ros.io.model_file.options import to_json
+from placerec_ros.nodes.base import LATCHED, BaseNode, Health
+from placerec_ros.nodes.display import Display
+from placerec_ros.nodes.messages import LEVELS, confidences_message, pose_message
+from placerec_ros.nodes.meter import Meter
+from placerec_ros.nodes.models import Models, id_of
+from placerec_ros.nodes.options import ClassifierOptions
+from placerec_ros.nodes.process import Process
+
+
+class ClassifierNode(BaseNode):
+    def __init__(self, process: Process) -> None:
+        super().__init__("classifier", process, Geometry, Behaviour, ClassifierOptions)
+        self._behaviour = self.options.group(Behaviour)
+        self._models = Models(self, self._on_models_changed)
+        self._answer, self._stamp = Answer(State.NO_CAMERA), Time()
+        self._meter, self._breaks = Meter(), Breaks()
+        self._announced: tuple[str, Geometry] | None = None
+        self._place = ""
+
+        self._confidences = self.create_publisher(DiagnosticArray, "confidences", 100)
+        self._place_out = self.create_publisher(String, "place", LATCHED)
+        self._model_id = self.create_publisher(String, "model_id", LATCHED)
+        self._places = self.create_publisher(String, "places", LATCHED)
+        self._geometry = self.create_publisher(String, "geometry", LATCHED)
+        self._pose = self.wire(PoseWithCovarianceStamped, "pose")
+        self._initial_pose = self.create_publisher(
+            PoseWithCovarianceStamped, self.beside("initialpose"), 1
+        )
+        self._display = Display(self, self._models)
+        self.listen(Image, "coefficients", self._on_coefficients, 10)
+        self.create_service(Trigger, "relocalize", self._on_relocalize)
+        self.every(0.25, self._check_camera)
+        self.every(0.5, self._beat)
+        self.report_health(self._health)
+        self._on_models_changed()
+        process.in_background(self._models.watch)
+        process.at_stop(lambda: self._place_out.publish(String()))
+
+    def _on_coefficients(self, message: Image) -> None:
+        stamp = message.header.stamp
+        if self._breaks.is_break(seconds(stamp)) or self._silence_left() < 0:
+            self._models.reset(self._behaviour)
+        self._meter.note(seconds(stamp))
+        try:
+            answer = self._models.classify(message)
+        except PlacerecError as error:
+            self.complain("coefficients", error)
+            answer = Answer(State.UNSURE)
+        self._confidences.publish(confidences_message(stamp, answer))
+        self._hold(answer, stamp)
+        if answer.state is State.KNOWN and answer.pose:
+            self._pose.publish(self._pose_message())
+
+    def _hold(self, answer: Answer, stamp: Time) -> None:
+        self._answer, self._stamp = answer, stamp
+        self._display.shown = answer, stamp
+        place = answer.place if answer.state is State.KNOWN else ""
+        if place != self._place:
+            self._place = place
+            self._place_out.publish(String(data=place))
+            if place:
+                self.get_logger().info(f"in {place}")
+
+    def _silence_left(self) -> float:
+        return float(self._meter.last_time + self.options["camera_timeout"] - monotonic())
+
+    def _beat(self) -> None:
+        if (behaviour := self.options.group(Behaviour)) != self._behaviour:
+            self._behaviour = behaviour
+            self._models.reset(behaviour)
+        self._place_out.publish(String(data=self._place))
+
+    def _check_camera(self) -> None:
+        if self._silence_left() < 0:
+            self._hold(Answer(State.NO_CAMERA), self.get_clock().now().to_msg())
+            self._confidences.publish(confidences_message(self._stamp, self._answer))
+
+    def _on_models_changed(self) -> None:
+        models = self._models
+        self._hold(models.vouch_for(self._answer), self._stamp)
+        announcement = id_of(models.newest), models.geometry
+        if announcement != self._announced:
+            self._announced = announcement
+            counts = models.newest.view_counts if models.newest else {}
+            self._geometry.publish(String(data=to_json(models.geometry)))
+            self._places.publish(String(data=yaml.safe_dump(counts, allow_unicode=True)))
+            self._model_id.publish(String(data=id_of(models.newest)))
+            known = f"places: {len(counts):,}" if counts else "untrained; teach a place"
+            self.get_logger().info(f"{self.model_path}: {known}")
+
+    def _on_relocalize(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._check_camera()
+        refusal = relocalize_refusal(self._answer, self.options["map_frame"])
+        if not refusal:
+            self._initial_pose.publish(self._pose_message())
+        response.success = not refusal
+        response.message = refusal or f"sent a pose in {self._place} to Nav2"
+        return response
+
+    def _pose_message(self) -> PoseWithCovarianceStamped:
+        answer = self._answer
+        assert answer.pose
+        return pose_message(self._stamp, answer.pose, answer.position_sigma, answer.yaw_sigma)
+
+    def _health(self) -> Health:
+        state = self._answer.state
+        values: dict[str, object] = {"place": self._place, "rate": self._meter.rate()}
+        if state is not State.NO_CAMERA:
+            answered = self.ros_seconds() - (monotonic() - self._meter.last_time)
+            values["latency_ms"] = round(1000 * (answered - seconds(self._stamp)), 1)
+        return Health(state.value, values, LEVELS.get(state, DiagnosticStatus.OK))
+
+
+def relocalize_refusal(answer: Answer, map_frame: str) -> str:
+    """Why this answer must not be given to Nav2, or an empty string."""
+    pose = answer.pose
+    if answer.state is not State.KNOWN:
+        return f"the state is {answer.state.value}; call again when the place is known"
+    if not pose or math.isnan(pose.yaw):
+        return f"{answer.place} was taught without poses; teach it again with teach_pose"
+    if pose.frame_id != map_frame:
+        return (
+            f"{answer.place} was taught in the frame {pose.frame_id!r}, not {map_frame!r}; "
+            "teach it again with a pose on the map, such as AMCL's"
+        )
+    if not answer.position_is_sure:
+        return f"{answer.place} is known, but not where in it; drive on a little and call again"
+    return ""

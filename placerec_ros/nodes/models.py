@@ -1,0 +1,108 @@
+"""The classifier's models, kept in step with the model file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sensor_msgs.msg import Image
+
+from placerec_ros.core.answer import Answer, State
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.model import Model
+from placerec_ros.core.recognizer import Recognizer
+from placerec_ros.core.settings import Behaviour
+from placerec_ros.io.model_file import ModelFile
+from placerec_ros.nodes.base import BaseNode
+from placerec_ros.nodes.messages import pixels_of
+
+POLL_SECONDS = 0.2
+
+
+@dataclass
+class Loaded:
+    recognizer: Recognizer
+    shape: tuple[int, ...]  # Of its coefficients.
+    view_counts: dict[str, int]
+    edited: frozenset[str] = frozenset()  # Places that have lost views since it was learnt.
+
+    @classmethod
+    def of(cls, model: Model, behaviour: Behaviour) -> "Loaded":
+        recognizer = Recognizer(model, behaviour)
+        blank = np.zeros((model.geometry.height, model.geometry.width), np.uint8)
+        shape = recognizer.projector.project(blank).shape
+        return cls(recognizer, shape, model.labels.view_counts())
+
+    def note_views(self, counts: dict[str, int]) -> None:
+        learnt = self.view_counts.items()
+        self.edited = frozenset(place for place, count in learnt if counts.get(place, 0) < count)
+
+    def vouch_for(self, answer: Answer) -> Answer:
+        """A place that was forgotten or renamed is not `known`, even before the retrain ends."""
+        if answer.state is State.KNOWN and answer.place in self.edited:
+            return replace(answer, state=State.UNSURE)
+        return answer
+
+
+class Models:
+    """Loads each new model in the background, and keeps the last until its coefficients end."""
+
+    def __init__(self, node: BaseNode, on_change: Callable[[], None]) -> None:
+        self._node, self._on_change = node, on_change
+        self.geometry = node.starting_geometry()
+        self.newest: Loaded | None = None
+        self.in_use: Loaded | None = None
+        self._revision = ""
+        if file := node.model_file():
+            self._revision = file.revision
+            self.newest = self.in_use = self._load(file)
+
+    def classify(self, message: Image) -> Answer:
+        """Coefficients only ever meet the model whose basis they are in."""
+        model_id = message.header.frame_id
+        if model_id == id_of(self.newest):
+            self.in_use = self.newest
+        if model_id != id_of(self.in_use):  # The projector has yet to catch up.
+            return Answer(State.UNSURE if self.newest else State.UNTRAINED)
+        if not self.in_use:
+            return Answer(State.UNTRAINED)
+        coefficients = pixels_of(message, "32FC1", self.in_use.shape)
+        return self.vouch_for(self.in_use.recognizer.classify(coefficients))
+
+    def vouch_for(self, answer: Answer) -> Answer:
+        return self.in_use.vouch_for(answer) if self.in_use else answer
+
+    def reset(self, behaviour: Behaviour) -> None:
+        for loaded in filter(None, (self.in_use, self.newest)):
+            loaded.recognizer.behaviour = behaviour
+            loaded.recognizer.reset()
+
+    def watch(self) -> None:
+        while not self._node.process.stopping.wait(POLL_SECONDS):
+            try:
+                if self._node.model_path.exists():
+                    self._catch_up(ModelFile(self._node.model_path))
+            except (PlacerecError, OSError) as error:
+                self._node.complain("model", f"keeping the model in use: {error}")
+
+    def _catch_up(self, file: ModelFile) -> None:
+        revision, newest, geometry = file.revision, self.newest, self.geometry
+        if file.is_outdated:  # Whoever edited it is learning it again.
+            counts = {place.name: place.views for place in file.contents().places}
+        elif revision != self._revision:
+            newest, geometry, self._revision = self._load(file), file.geometry, revision
+            counts = newest.view_counts if newest else {}
+        else:
+            return
+        with self._node.process.turn:
+            self.newest, self.geometry = newest, geometry
+            for loaded in filter(None, (self.in_use, newest)):
+                loaded.note_views(counts)
+            self._on_change()
+
+    def _load(self, file: ModelFile) -> Loaded | None:
+        model = file.load()
+        return Loaded.of(model, self._node.options.group(Behaviour)) if model else None
+
+
+def id_of(loaded: Loaded | None) -> str:
+    return loaded.recognizer.model.id if loaded else ""

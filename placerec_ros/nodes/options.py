@@ -1,0 +1,74 @@
+"""The nodes' own settings, beside those of the core."""
+
+from dataclasses import dataclass
+
+from placerec_ros.core.settings import Behaviour, Geometry, Options, Settings, option
+
+DEFAULT_MODEL = "~/.ros/placerec/model.placerec"
+
+
+@dataclass(frozen=True)
+class Files(Options):
+    """Where the nodes find their model and their settings."""
+
+    model: str = option(DEFAULT_MODEL, "The model file. The first taught view creates it.")
+    config: str = option("", "A YAML file of parameters. Those given directly override it.")
+
+
+@dataclass(frozen=True)
+class CameraOptions(Options):
+    """How the camera is listened to."""
+
+    reliability: str = option(
+        "auto",
+        "The image subscription's reliability; auto matches the publisher's.",
+        choices=("auto", "reliable", "best_effort"),
+    )
+    max_rate: float = option(0.0, "The most frames a second to take; 0 takes all.", (0, 1000))
+
+
+@dataclass(frozen=True)
+class ClassifierOptions(Options):
+    """How answers are published."""
+
+    camera_timeout: float = option(
+        1.0, "Seconds without a frame after which the state is no_camera.", (0.1, 3600)
+    )
+    map_frame: str = option("map", "The only frame in which relocalize offers a pose.")
+
+
+@dataclass(frozen=True)
+class TrainerOptions(Options):
+    """What the trainer may do."""
+
+    read_only: bool = option(False, "Refuse teach, forget and retrain.")
+    kidnap_distance: float = option(
+        2.0, "Metres by which pose may differ from teach_pose without a warning.", (0.1, 1000)
+    )
+
+
+@dataclass(frozen=True)
+class ReplayOptions(Options):
+    """How a bag is played."""
+
+    bag: str = option("", "The bag to play in place of a camera.")
+    rate: float = option(
+        1.0, "Times the recorded speed; 0 is as fast as answers come, and drops nothing.", (0, 1000)
+    )
+    loop: bool = option(False, "Start again at the end.")
+    teach: bool = option(False, "Also play the bag's teach topic, which adds views to the model.")
+    topic: str = option("", "The bag's camera topic, if it has several.")
+    pose_topic: str = option("", "The bag's pose topic; by default /tf, or else its only one.")
+
+
+GROUPS: tuple[type[Options], ...] = (
+    Files,
+    Geometry,
+    Settings,
+    Behaviour,
+    CameraOptions,
+    ClassifierOptions,
+    TrainerOptions,
+    ReplayOptions,
+)
+ADJUSTABLE = {"caution", "single_frame", "top", "max_rate", "camera_timeout", "kidnap_distance"}

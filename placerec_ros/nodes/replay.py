@@ -1,0 +1,172 @@
+"""The replay node: a bag in place of the robot."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import String
+
+from placerec_ros.core.answer import State
+from placerec_ros.core.errors import PlacerecError
+from placerec_ros.core.names import clean_name
+from placerec_ros.io.bags import Bag, Record
+from placerec_ros.io.images import decode
+from placerec_ros.io.messages import POSE_TYPES, seconds
+from placerec_ros.io.readers.positions import Positions, pose_topics
+from placerec_ros.io.samples import SourceOptions
+from placerec_ros.nodes.base import LATCHED, BaseNode
+from placerec_ros.nodes.follower import IMAGES
+from placerec_ros.nodes.messages import pose_message
+from placerec_ros.nodes.options import ReplayOptions
+from placerec_ros.nodes.process import Process
+from placerec_ros.nodes.teacher import FIND_SECONDS, Teacher
+
+ANSWER_SECONDS, ATTEMPTS = 5.0, 4
+SKIP_SECONDS = 0.2  # How long to wait before asking whether a frame can be answered at all.
+
+
+class ReplayNode(BaseNode):
+    """Publishes the camera, the pose, `/clock` and, if asked, the labels. Nothing else."""
+
+    def __init__(self, process: Process) -> None:
+        super().__init__("replay", process, ReplayOptions)
+        self.teacher: Teacher | None = None
+        self.on_answer: Callable[[DiagnosticArray], object] = lambda answer: None
+        self._answered = self._seen_by_trainer = math.nan  # The latest frame's stamp.
+        self._is_classifier_heard = False
+        self._clock_out = self.create_publisher(Clock, "/clock", 1)
+        self._poses = self.create_publisher(PoseWithCovarianceStamped, "teach_pose", 100)
+        self._cameras: dict[str, Any] = {}
+        self.create_subscription(DiagnosticArray, "confidences", self._on_confidences, 100)
+        self.create_subscription(String, "place", self._on_place, LATCHED)
+
+    def play(self, options: ReplayOptions) -> None:
+        """Returns once the last frame is answered."""
+        if not options.bag:
+            raise PlacerecError("there is no bag to replay; give the parameter bag")
+        self._bag = bag = Bag(Path(options.bag).expanduser(), self.get_logger().warning)
+        self._camera_topic = bag.camera_topic(options.topic)
+        self._teach_topic = bag.teach_topic() if options.teach else ""
+        if options.teach and not self._teach_topic:
+            raise PlacerecError(
+                f"{bag.path} has no teach topic; label it with `placerec train --labels`"
+            )
+        lone = bag.topics_of(*POSE_TYPES)
+        self._pose_topics = pose_topics(bag, SourceOptions(pose_topic=options.pose_topic)) or (
+            lone if len(lone) == 1 else []
+        )
+        self._find_nodes()
+        self.get_logger().info(f"playing {self._camera_topic} from {bag.path}")
+        self._play_once(options.rate)
+        while options.loop:
+            self._play_once(options.rate)
+
+    def _find_nodes(self) -> None:
+        kind = IMAGES[self._bag.topics[self._camera_topic].type]
+        topic = self.resolve_topic_name("image")
+        if kind is CompressedImage:
+            topic = f"{topic.removesuffix('/compressed')}/compressed"
+        if topic not in self._cameras:
+            self._cameras[topic] = self.create_publisher(kind, topic, 10)
+        self._camera = self._cameras[topic]
+        wanted: dict[str, Callable[[], object]] = {
+            "camera": self._camera.get_subscription_count,
+            "projector": lambda: self.count_publishers("coefficients"),
+            "classifier": lambda: self._is_classifier_heard,
+        }
+        for name, is_there in wanted.items():
+            while not self.process.wait_until(is_there, FIND_SECONDS):
+                self.complain("waiting", f"waiting for the {name} node in {self.get_namespace()}")
+        if self._teach_topic:
+            self.teacher = self.teacher or Teacher(self, self._on_progress)
+            self.teacher.find_trainer()
+            self.process.wait_until(self._poses.get_subscription_count, FIND_SECONDS)
+
+    def _play_once(self, rate: float) -> None:
+        bag, positions = self._bag, Positions(self._bag, self._pose_topics)
+        frames, start = 0, math.nan
+        for record in bag.messages([self._camera_topic, self._teach_topic]):
+            if rate and frames:
+                self.process.sleep(start + record.time / rate - monotonic())
+            try:
+                message = bag.deserialize(record)
+            except PlacerecError as error:
+                self.complain("damage", f"skipped a message on {record.topic}: {error}")
+                continue
+            self._clock_out.publish(Clock(clock=_time(record.time)))
+            if record.topic == self._teach_topic:
+                self._teach(message.data, waits=not rate)
+                continue
+            stamp = seconds(message.header.stamp) or record.time
+            if pose := positions.at(record.time, stamp, message.header.frame_id):
+                self._poses.publish(pose_message(_time(stamp), pose))
+            frames += 1
+            # The first answer shows that all nodes are connected, and the last that they are done.
+            if rate and 1 < frames < bag.topics[self._camera_topic].count:
+                self._camera.publish(record.data)
+            else:
+                self._deliver(record, message)
+            if rate and frames == 1:
+                start = monotonic() - record.time / rate
+        if self._teach_topic:
+            self._teach("", waits=True)
+
+    def _teach(self, name: str, waits: bool) -> None:
+        teacher = self.teacher
+        assert teacher
+        teacher.check()
+        teacher.say(name)
+        if waits:
+            with suppress(PlacerecError):  # The trainer reports a bad name.
+                place = clean_name(name)
+                self.process.wait_until(lambda: teacher.is_teaching(place), ANSWER_SECONDS)
+
+    def _deliver(self, record: Record, message: Any) -> None:
+        """Publish a frame, again if need be, until it has been answered."""
+        stamp = seconds(message.header.stamp)
+        self._answered = self._seen_by_trainer = math.nan
+
+        def is_done() -> bool:
+            is_seen = self._seen_by_trainer == stamp or not self._teach_topic
+            return self._answered == stamp and is_seen
+
+        for _ in range(ATTEMPTS):
+            self._camera.publish(record.data)
+            if self.process.wait_until(is_done, SKIP_SECONDS) or not _can_decode(message):
+                return
+            if self.process.wait_until(is_done, ANSWER_SECONDS):
+                return
+        raise PlacerecError("the nodes do not answer the bag's frames; see their log for the cause")
+
+    def _on_confidences(self, message: DiagnosticArray) -> None:
+        if message.status[0].message != State.NO_CAMERA:
+            self.on_answer(message)
+            self._answered = seconds(message.header.stamp)
+
+    def _on_progress(self, message: DiagnosticArray) -> None:
+        if (stamp := seconds(message.header.stamp)) or math.isnan(self._seen_by_trainer):
+            self._seen_by_trainer = stamp
+
+    def _on_place(self, _: String) -> None:
+        self._is_classifier_heard = True
+
+
+def _time(seconds: float) -> Time:
+    whole, part = divmod(round(seconds * 1e9), 10**9)
+    return Time(sec=whole, nanosec=part)
+
+
+def _can_decode(message: Any) -> bool:
+    try:
+        decode(message)
+    except PlacerecError:
+        return False
+    return True

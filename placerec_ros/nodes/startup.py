@@ -1,0 +1,26 @@
+"""The nodes by name, in the order in which a frame passes through them."""
+
+from collections.abc import Collection
+from contextlib import nullcontext
+
+from placerec_ros.nodes.camera import CameraNode
+from placerec_ros.nodes.classifier import ClassifierNode
+from placerec_ros.nodes.process import Process
+from placerec_ros.nodes.projector import ProjectorNode
+from placerec_ros.nodes.trainer import TrainerNode
+from placerec_ros.nodes.transport import room_for_large_frames
+
+NODES = {
+    "camera": CameraNode,
+    "projector": ProjectorNode,
+    "classifier": ClassifierNode,
+    "trainer": TrainerNode,
+}
+
+
+def start_nodes(process: Process, names: Collection[str] = tuple(NODES)) -> None:
+    # No callback runs until all are wired. The first node of a process starts its DDS.
+    with process.turn, room_for_large_frames() if "camera" in names else nullcontext():
+        for name, kind in NODES.items():
+            if name in names:
+                process.add(kind(process))
