@@ -36,6 +36,7 @@ class Parser(argparse.ArgumentParser):
 def main(words: Sequence[str] | None = None) -> int:
     for name in THREAD_COUNTS:
         os.environ.setdefault(name, "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # We report a broken file ourselves.
     try:
         _dispatch(list(sys.argv[1:] if words is None else words))
         sys.stdout.flush()

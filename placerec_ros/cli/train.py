@@ -58,15 +58,18 @@ def _build(path: Path, arguments: Namespace) -> Summary:
         raise PlacerecError("there is nothing to learn from; give a bag, a folder or a table")
     geometry, settings = _inherited(arguments.sources)
     geometry, settings = chosen(arguments, geometry), chosen(arguments, settings)
+    _check_replaceable(path, arguments.force)
     with trainer_lock(path):
-        if path.exists():
-            ModelFile.open(path)  # Not even --force replaces what is not a whole model.
-            if not arguments.force:
-                raise PlacerecError(
-                    f"{path} exists; give --add to add to it, --force to replace it"
-                )
+        _check_replaceable(path, arguments.force)  # Another may have made it meanwhile.
         with ModelFile.building(path, geometry, settings) as file:
             return _teach(file, settings, arguments)
+
+
+def _check_replaceable(path: Path, force: bool) -> None:
+    if path.exists():
+        ModelFile.open(path)  # Not even --force replaces what is not a whole model.
+        if not force:
+            raise PlacerecError(f"{path} exists; give --add to add to it, --force to replace it")
 
 
 def _inherited(paths: list[Path]) -> tuple[Geometry, Settings]:

@@ -48,19 +48,6 @@ class CannotWriteError(PlacerecError):
     """The disk is full or read-only. The file is as it was, and can still be read."""
 
 
-def is_model_file(path: Path) -> bool:
-    """Whether the file claims to be a model, however damaged or new."""
-    if not path.is_file():
-        return False
-    # Closing a descriptor of our own would drop the locks that SQLite holds in other threads.
-    try:
-        with closing(_connect(path, "ro&immutable=1")) as db:
-            db.execute("PRAGMA writable_schema = ON")  # Reads the header of a truncated file too.
-            return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
-    except sqlite3.DatabaseError:
-        return False
-
-
 def create_tables(path: Path, geometry: str, settings: str) -> None:
     with _explained(path, writing=True), closing(_connect(path, "rwc")) as db:
         db.executescript(SCHEMA)
@@ -70,8 +57,10 @@ def create_tables(path: Path, geometry: str, settings: str) -> None:
 @contextmanager
 def transaction(path: Path, writing: bool = False) -> Iterator[sqlite3.Connection]:
     """All or nothing. Each has its own connection, so any thread or process may start one."""
-    if not path.is_file():
+    if not path.exists():
         raise PlacerecError(f"there is no model file {path}; make one with `placerec train`")
+    if not path.is_file():
+        raise _foreign(path)
     with _explained(path, writing), closing(_connect(path)) as db:
         db.execute("PRAGMA synchronous = EXTRA")  # A commit survives a power cut right after it.
         db.execute("PRAGMA secure_delete = OFF")

@@ -18,7 +18,7 @@ def trainer_lock(path: Path) -> Iterator[None]:
     It keeps nobody from adding views or editing: SQLite's own locks make those safe.
     """
     real = path.resolve()
-    lock_path = real.with_name(f".{real.name}.lock")
+    lock_path = real.parent / f".{real.name}.lock"
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         lock = _acquire(lock_path)
