@@ -8,13 +8,19 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 
-def unit_length(vectors: Array) -> Array:
-    """Scale each vector along the last axis to length 1. Zero vectors stay zero."""
-    squares = np.einsum("...i,...i->...", vectors, vectors)[..., None]
-    scaled: Array = vectors / np.sqrt(squares + np.float32(1e-12))
+def unit_length(vectors: Array, times: Array | float = 1.0) -> Array:
+    """Scale each vector along the last axis to length 1, or `times`. Zero vectors stay zero."""
+    squares = np.einsum("...i,...i->...", vectors, vectors)
+    scaled: Array = vectors * (times / np.sqrt(squares + np.float32(1e-12)))[..., None]
     return scaled
 
 
 def spread_evenly(count: int, most: int) -> Array:
     """At most `most` indices below `count`, in order and evenly spaced."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def top_indices(scores: Array, most: int) -> Array:
+    """The indices of the `most` highest scores along the last axis, in no order."""
+    skipped = max(0, scores.shape[-1] - most)
+    return scores.argpartition(skipped)[..., skipped:]

@@ -5,7 +5,7 @@ import numpy as np
 
 from placerec_ros.core.arrays import Array
 
-BLIND_CONTRAST = 0.6  # Grey levels from pixel to pixel; a covered lens leaves less.
+BLIND_CONTRAST = 1.5  # Grey levels from pixel to pixel; a covered lens leaves less.
 
 
 def frame_contrast(frame: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -34,15 +34,10 @@ class Model:
 
     def arrays(self) -> dict[str, Array]:
         """What was learnt, under names such as `basis.mean`."""
-        parts: dict[str, Any] = {
-            "labels": self.labels,
-            "basis": self.basis,
-            "classifier": self.classifier,
-        }
         return {
-            f"{name}.{each.name}": np.asarray(getattr(part, each.name))
-            for name, part in parts.items()
-            for each in fields(part)
+            **_take_apart(self.labels, "labels"),
+            **_take_apart(self.basis, "basis"),
+            **_take_apart(self.classifier, "classifier"),
         }
 
     @classmethod
@@ -53,15 +48,15 @@ class Model:
             model_id,
             geometry,
             settings,
-            Labels(**_part("labels", arrays)),
-            Basis(**_part("basis", arrays)),
-            PRESETS[settings.preset].classifier(**_part("classifier", arrays)),
+            _put_together(Labels, "labels", arrays),
+            _put_together(Basis, "basis", arrays),
+            _put_together(PRESETS[settings.preset].classifier, "classifier", arrays),
         )
 
 
 def projector_from_arrays(settings: Settings, arrays: Mapping[str, Array]) -> Projector:
     """Needs only the arrays whose names start with `basis.`."""
-    return Projector(PRESETS[settings.preset].features, Basis(**_part("basis", arrays)))
+    return Projector(PRESETS[settings.preset].features, _put_together(Basis, "basis", arrays))
 
 
 def learn(
@@ -86,6 +81,17 @@ def learn(
     return Model(uuid.uuid4().hex[:12], geometry, settings, views.labels, basis, classifier)
 
 
-def _part(name: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    prefix = f"{name}."
-    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+def _take_apart(part: Any, name: str) -> dict[str, Array]:
+    if not is_dataclass(part):
+        return {name: np.asarray(part)}
+    pieces = (_take_apart(getattr(part, each.name), f"{name}.{each.name}") for each in fields(part))
+    return {key: array for piece in pieces for key, array in piece.items()}
+
+
+def _put_together(kind: Any, name: str, arrays: Mapping[str, Array]) -> Any:
+    if not (isinstance(kind, type) and is_dataclass(kind)):
+        return arrays[name]
+    pieces = {
+        each.name: _put_together(each.type, f"{name}.{each.name}", arrays) for each in fields(kind)
+    }
+    return kind(**pieces)

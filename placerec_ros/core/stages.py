@@ -19,7 +19,7 @@ Features: TypeAlias = Callable[[Array], tuple[Array, Array]]
 Progress: TypeAlias = Callable[[str, int, int], None]
 
 COMPONENTS, CONTRAST, RESIDUAL = slice(None, -2), -2, -1  # The columns of the coefficients.
-BATCH_VIEWS = 256
+BATCH_VIEWS = 16
 
 Learnt = TypeVar("Learnt", bound="Classifier")
 
@@ -53,6 +53,9 @@ class Projector:
         coefficients[:, RESIDUAL] = np.sqrt(np.maximum(lost, 0))
         return coefficients
 
+    def project_all(self, frames: Array) -> Array:
+        return np.stack([self.project(frame) for frame in frames])
+
 
 @dataclass(frozen=True)
 class Training:
@@ -63,13 +66,16 @@ class Training:
     settings: Settings
     progress: Progress
 
+    def batches(self, views: Array, step: str) -> Iterator[tuple[Array, Array]]:
+        """These views' indices a few at a time, with their coefficients (views, rows, k + 2)."""
+        for start in range(0, len(views), BATCH_VIEWS):
+            batch = views[start : start + BATCH_VIEWS]
+            yield batch, self.projector.project_all(self.views.frames[batch])
+            self.progress(step, start + len(batch), len(views))
+
     def coefficients(self) -> Iterator[Array]:
-        """Every view's coefficients in order, in batches of shape (views, rows, k + 2)."""
-        count = len(self.views)
-        for start in range(0, count, BATCH_VIEWS):
-            batch = np.arange(start, min(start + BATCH_VIEWS, count))
-            yield np.stack([self.projector.project(frame) for frame in self.views.frames[batch]])
-            self.progress("projecting views", start + len(batch), count)
+        """Every view's coefficients in order, in batches."""
+        return (each for _, each in self.batches(np.arange(len(self.views)), "projecting views"))
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,7 @@ class Tracker(Protocol):
 
 
 class Classifier(ABC):
-    """A dataclass of numpy arrays alone, so that it is saved without pickles."""
+    """A dataclass of numpy arrays, or of such dataclasses, so that it is saved without pickles."""
 
     @classmethod
     @abstractmethod

@@ -1,30 +1,114 @@
 """Gradient-orientation patches, and the one GHA basis that they share."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from placerec_ros.core.arrays import Array, unit_length
-from placerec_ros.core.contrast import frame_contrast
 from placerec_ros.core.gha import GHA
-from placerec_ros.core.settings import Settings
+from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.core.stages import Basis
 
+CELL_ROWS, CELL_COLUMNS = 12, 16
+PATCH_HEIGHT, PATCH_WIDTH = 4, 2  # In cells. Tall patches suffer least from a step to the side.
+PATCH_ROWS = CELL_ROWS - PATCH_HEIGHT + 1
+UNSIGNED_BINS, SIGNED_BINS = 8, 4  # Unsigned edges survive the night; signed ones help indoors.
+SIGNED_WEIGHT = 0.25
+CELL_SIGMA, SURROUND_SIGMA = 0.48, 1.5  # In cells.
+NOISE_GRADIENT = 0.04  # Fainter edges than this are not amplified.
+DARK_LEVEL = 16
+ANGLE_STEPS = 256
+DRAWN_CELL = 21  # Pixels.
 
-def describe(frame: Array) -> tuple[Array, Array]:
-    light = np.log(frame.astype(np.float32) + 8)
-    dx, dy = (cv2.Sobel(light, cv2.CV_32F, x, 1 - x, ksize=1) for x in (1, 0))
-    size, angle = cv2.cartToPolar(dx, dy)
-    size /= cv2.GaussianBlur(size, (0, 0), 4) + 0.02
-    bins = np.arange(8, dtype=np.float32)
-    unsigned = np.maximum(0, 1 - np.abs((angle[..., None] * (8 / np.pi) - bins + 4) % 8 - 4))
-    signed = np.maximum(0, 1 - np.abs((angle[..., None] * (4 / np.pi) - bins + 4) % 8 - 4))
-    votes = np.concatenate([unsigned, 0.16 * signed], axis=2) * size[..., None]
-    cells = np.sqrt(votes.reshape(12, 4, 16, 4, 16).sum(axis=(1, 3)))
-    rows = unit_length(sliding_window_view(cells, (4, 4), (0, 1)).reshape(117, 256))
-    return rows, frame_contrast(frame).repeat(117)
+LOG_GREY = np.log(np.arange(256, dtype=np.float32) + DARK_LEVEL)
+
+
+def describe(frame: Array, wraps: bool = False) -> tuple[Array, Array]:
+    """A unit row per patch, in reading order, and each patch's contrast.
+
+    In a panorama, which `wraps`, the last column of patches reaches round to the first.
+    """
+    if wraps:
+        frame = np.hstack([frame, frame[:, :1]])
+    light = cv2.LUT(frame, LOG_GREY)
+    # Diagonal differences keep finer detail than centred ones do.
+    falling, rising = light[1:, 1:] - light[:-1, :-1], light[:-1, 1:] - light[1:, :-1]
+    strength, angle = cv2.cartToPolar(falling, rising)
+    down = _blurs(len(strength), CELL_ROWS, PATCH_HEIGHT, False)
+    across = _blurs(strength.shape[1], CELL_COLUMNS, PATCH_WIDTH, wraps)
+
+    grey_steps = strength * (frame[1:, 1:] + np.float32(DARK_LEVEL))
+    contrast = down.patches @ grey_steps @ across.patches.T * 0.73  # As `frame_contrast` counts.
+
+    strength /= down.surround @ strength @ across.surround.T + NOISE_GRADIENT
+    votes = _votes().take((angle * (ANGLE_STEPS / (2 * np.pi))).astype(np.intp), 0, mode="wrap")
+    votes *= strength[..., None]
+    bands = (down.cells @ votes.reshape(len(votes), -1)).reshape(CELL_ROWS, *votes.shape[1:])
+    cells = np.sqrt(across.cells @ bands).reshape(CELL_ROWS * CELL_COLUMNS, -1)
+    rows = cells.take(_patch_cells(wraps), axis=0).reshape(contrast.size, -1)
+    return unit_length(rows), contrast.ravel()
 
 
 def learn_basis(rows: Array, components: int, settings: Settings, start: Basis | None) -> Basis:
-    net = GHA(components, batch_size=512, passes=max(1, 60_000 // len(rows)), seed=settings.seed)
+    passes = max(1, 100_000 // len(rows))
+    net = GHA(min(components, rows.shape[1]), batch_size=512, passes=passes, seed=settings.seed)
     return (net.resume(start) if start else net).fit(rows).basis(rows)
+
+
+def draw_component(component: Array, geometry: Geometry) -> Array:
+    """A picture of a component: per cell, light strokes for the edges it wants, dark against."""
+    bins = component.reshape(PATCH_HEIGHT, PATCH_WIDTH, -1)[..., :UNSIGNED_BINS]
+    y, x = np.mgrid[-1 : 1 : DRAWN_CELL * 1j, -1 : 1 : DRAWN_CELL * 1j]
+    normal = np.pi / 4 - np.pi * np.arange(UNSIGNED_BINS)[:, None, None] / UNSIGNED_BINS
+    strokes = np.exp(-50 * (x * np.cos(normal) + y * np.sin(normal)) ** 2) * (np.hypot(x, y) < 0.9)
+    picture: Array = np.einsum("rcb,byx->rycx", bins, strokes)
+    return picture.reshape(PATCH_HEIGHT * DRAWN_CELL, -1)
+
+
+class _Blurs:
+    """Matrices that average along one axis, which at this size is faster than any filter."""
+
+    def __init__(self, pixels: int, cells: int, patch_size: int, wraps: bool) -> None:
+        centres = (np.arange(pixels) + 0.5) * cells / pixels
+
+        def bell(around: Array, sigma: float) -> Array:
+            gap = centres - around[:, None]
+            if wraps:
+                gap = (gap + cells / 2) % cells - cells / 2
+            # Rounding clears the far tail, whose denormal floats are slow to multiply.
+            weights = np.exp(-0.5 * (gap / sigma) ** 2).round(4).astype(np.float32)
+            averages: Array = weights / weights.sum(axis=1, keepdims=True)
+            return averages
+
+        self.surround = bell(centres, SURROUND_SIGMA)
+        self.cells = bell(np.arange(cells) + 0.5, CELL_SIGMA)
+        self.patches = self.cells[_windows(cells, patch_size, wraps)].mean(axis=1)
+
+
+_blurs = lru_cache(_Blurs)
+
+
+def _windows(cells: int, size: int, wraps: bool) -> Array:
+    starts = np.arange(cells if wraps else cells - size + 1)
+    return (starts[:, None] + np.arange(size)) % cells
+
+
+@lru_cache
+def _patch_cells(wraps: bool) -> Array:
+    rows = _windows(CELL_ROWS, PATCH_HEIGHT, False)[:, None, :, None]
+    columns = _windows(CELL_COLUMNS, PATCH_WIDTH, wraps)[None, :, None, :]
+    return (rows * CELL_COLUMNS + columns).ravel()
+
+
+@lru_cache
+def _votes() -> Array:
+    """How a gradient at each angle is shared between the two nearest bins of each kind."""
+    turn = (np.arange(ANGLE_STEPS)[:, None] + 0.5) / ANGLE_STEPS
+
+    def shares(position: Array, bins: int) -> Array:
+        gap = (position * bins - np.arange(bins) + bins / 2) % bins - bins / 2
+        return np.maximum(0, 1 - np.abs(gap))
+
+    unsigned, signed = shares(2 * turn, UNSIGNED_BINS), shares(1 / 8 - turn, SIGNED_BINS)
+    return np.hstack([unsigned, SIGNED_WEIGHT * signed]).astype(np.float32)

@@ -1,39 +1,103 @@
-"""Aligned matching of a frame against the taught views."""
+"""The taught views, made ready for matching."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from placerec_ros.core.answer import State
-from placerec_ros.core.arrays import Array, unit_length
-from placerec_ros.core.settings import Behaviour
-from placerec_ros.core.stages import COMPONENTS, Belief, Classifier, Tracker, Training
+from placerec_ros.core.arrays import Array, spread_evenly, top_indices
+from placerec_ros.core.robust import motion
+from placerec_ros.core.robust.alignment import align, best_shift, code_of, shifts_of
+from placerec_ros.core.robust.encoder import Encoder
+from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
+from placerec_ros.core.robust.route import Route
+from placerec_ros.core.stages import Training
+
+SAMPLE_VIEWS = 1024  # Every view is compared with a sample, so that training time stays linear.
+SPARE_CANDIDATES = 4
+LIKELIEST, RIVALS, RIVAL_POOL = 20, 10, 256
+USUAL_FIELD_OF_VIEW = np.radians(65)
+CLEAR_LIKENESS = 0.5
 
 
 @dataclass(frozen=True)
-class ViewMap(Classifier):
-    whitening: Array
-    codes: Array
-    places: Array
+class ViewMap:
+    encoder: Encoder
+    route: Route
+    codes: Array  # (n, size) int8
+    sketches: Array  # (n, sketch size)
+    commonness: Array  # (n,) how well each view's mirror image matches the taught views
+    cell_angle: Array  # () radians that the camera turns for the picture to move by a cell
 
     @classmethod
     def learn(cls, training: Training) -> "ViewMap":
-        whitening = 1 / np.sqrt(training.projector.basis.variances + 1e-6)
-        batches = [unit_length(c[..., COMPONENTS] * whitening) for c in training.coefficients()]
-        codes = np.concatenate(batches).reshape(len(training.views), 9, 13, -1)[:, ::2, ::2]
-        return cls(whitening, codes.reshape(len(codes), -1), training.views.labels.places)
+        labels, count = training.views.labels, len(training.views)
+        frames = training.views.frames[spread_evenly(count, SAMPLE_VIEWS)]
+        encoder, sample = Encoder.learn(frames, training.projector)
+        sample_sketches = encoder.sketches(sample)
+        codes = np.empty((count, sample.shape[1]), np.int8)
+        sketches = np.empty((count, sample_sketches.shape[1]), np.float32)
+        commonness = np.empty(count, np.float32)
+        moves: list[Array] = []
+        last_look = None
 
-    def tracker(self, behaviour: Behaviour) -> Tracker:
-        return self
+        for views, coefficients in training.batches(np.arange(count), "projecting views"):
+            grids, looks = encoder.grids(coefficients), motion.looks_of(coefficients)
+            codes[views] = code_of(grids)
+            sketches[views] = encoder.sketches(codes[views])
 
-    def update(self, coefficients: Array, blind: bool) -> Belief:
-        grid = unit_length(coefficients[:, COMPONENTS] * self.whitening).reshape(9, 13, -1)
-        padded = np.pad(grid, ((0, 0), (3, 3), (0, 0)))
-        shifted = np.stack([padded[::2, s : s + 13 : 2].ravel() for s in range(7)], axis=1)
-        scores = (self.codes @ shifted).max(axis=1) / 35
-        odds = np.bincount(self.places, np.exp(40 * (scores - 0.35)))
-        confidences = odds / (odds.sum() + 1)
-        place = confidences.argmax()
-        view = int(np.where(self.places == place, scores, -1).argmax())
-        state = State.KNOWN if confidences[place] > 0.9 else State.UNSURE
-        return Belief(State.UNKNOWN if odds.sum() < 1 else state, confidences, view, 0, 0.3, 0.1)
+            # A mirror image is a place that was never taught, yet is built like this one.
+            mirrored = encoder.mirrored_grids(coefficients)
+            rough = encoder.rough_likeness(mirrored, sample_sketches)
+            rivals = np.hstack([sample[top_indices(rough, SPARE_CANDIDATES)], codes[views, None]])
+            commonness[views] = align(mirrored, rivals).max(axis=(1, 2))
+
+            earlier = np.concatenate([looks[:1] if last_look is None else last_look, looks[:-1]])
+            last_look = looks[-1:]
+            by_shift = align(grids, codes[(views - 1).clip(0), None])[..., 0]
+            shifts = [best_shift(each, shifts_of(grids)) for each in by_shift]
+            moves.append(np.array([motion.change_between(looks, earlier), by_shift.max(1), shifts]))
+
+        change, likeness, shift = np.hstack(moves)
+        route = Route.of(labels, motion.step_length(change, likeness), likeness)
+        is_panorama = grids.shape[2] == CELL_COLUMNS
+        angle = 2 * np.pi if is_panorama else _field_of_view(labels.poses[:, 2], shift, likeness)
+        return cls(encoder, route, codes, sketches, commonness, np.array(angle / CELL_COLUMNS))
+
+    @property
+    def is_panorama(self) -> bool:
+        return len(self.encoder.usual) == PATCH_ROWS * CELL_COLUMNS
+
+    def shortlist(self, grid: Array) -> Array:
+        """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals."""
+        rough = self.encoder.rough_likeness(grid, self.sketches)[0]
+        pool = top_indices(rough, RIVAL_POOL)
+        pool = pool[(-rough[pool]).argsort()]
+        rivals = pool[self.route.are_rivals(pool, pool[0])]
+        return np.concatenate([pool[:LIKELIEST], rivals[:RIVALS]])
+
+    def matches(
+        self, training: Training, views: Array, allowed: Callable[[Array, Array], Array], count: int
+    ) -> tuple[Array, Array]:
+        """For each of these views, the `count` likest views `allowed`, and their likeness."""
+        found, scores, everyone = [], [], np.arange(len(self.codes))
+        for batch, coefficients in training.batches(views, "comparing views"):
+            grids = self.encoder.grids(coefficients)
+            rough = self.encoder.rough_likeness(grids, self.sketches)
+            rough[~allowed(batch[:, None], everyone)] = -np.inf
+            candidates = top_indices(rough, count + SPARE_CANDIDATES)
+            likeness = align(grids, self.codes[candidates]).max(axis=1)
+            likeness *= allowed(batch[:, None], candidates)
+            best = (-likeness).argsort()[:, :count]
+            found.append(np.take_along_axis(candidates, best, 1))
+            scores.append(np.take_along_axis(likeness, best, 1))
+        return np.concatenate(found), np.concatenate(scores)
+
+
+def _field_of_view(yaws: Array, shifts: Array, likeness: Array) -> float:
+    """From how far the picture moved when the robot turned, if it was taught with headings."""
+    turns = np.angle(np.exp(1j * np.diff(yaws, prepend=np.nan)))
+    clear = np.isfinite(turns) & (np.abs(shifts) > 1) & (likeness > CLEAR_LIKENESS)
+    if clear.sum() < 10:
+        return float(USUAL_FIELD_OF_VIEW)
+    return float(CELL_COLUMNS * np.median(turns[clear] / shifts[clear]))

@@ -1,0 +1,83 @@
+"""From a frame's coefficients to the grid that is matched, and to a sketch that is searched."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from placerec_ros.core.arrays import Array, spread_evenly, unit_length
+from placerec_ros.core.robust.alignment import code_of, shifted, shifts_of
+from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
+from placerec_ros.core.robust.warps import fit_mirror_map, fit_warp_maps
+from placerec_ros.core.stages import COMPONENTS, CONTRAST, Projector
+
+WHITENING = 0.4  # 0.5 would whiten fully, and amplify the noise in the last components.
+USUAL_SHARE = 0.6
+FAINT_SHARE = 0.3  # A patch with this share of the frame's contrast counts half.
+SKETCH_SIZE = 64
+SKETCH_VIEWS, WARP_VIEWS = 512, 24
+
+
+@dataclass(frozen=True)
+class Encoder:
+    whitening: Array  # (k,)
+    usual: Array  # (patches, k) what is always in view, such as the floor or a part of the robot
+    mirror_map: Array
+    warp_maps: Array
+    sketch_axes: Array  # (code size, sketch size) the principal axes of whole views
+
+    @classmethod
+    def learn(cls, frames: Array, projector: Projector) -> tuple["Encoder", Array]:
+        """The encoder for a sample of the taught frames, and the codes of that sample."""
+        sample = projector.project_all(frames)
+        variances = projector.basis.variances
+        whitening = (variances + 1e-3 * variances.max() + 1e-12) ** -WHITENING
+        # The mean of a few views is more their content than what they have in common.
+        usual = USUAL_SHARE * sample[..., COMPONENTS].sum(axis=0) / (len(sample) + 5)
+        if len(usual) == PATCH_ROWS * CELL_COLUMNS:  # A panorama's must not depend on the heading.
+            by_row = usual.reshape(PATCH_ROWS, CELL_COLUMNS, -1).mean(axis=1)
+            usual = by_row.repeat(CELL_COLUMNS, axis=0)
+        few = frames[spread_evenly(len(frames), WARP_VIEWS)]
+        maps = fit_mirror_map(few, projector), fit_warp_maps(few, projector)
+        codes = code_of(_grids(sample, usual, whitening))
+        axes = _principal_axes(codes[spread_evenly(len(codes), SKETCH_VIEWS)].astype(np.float32))
+        return cls(whitening, usual, *maps, axes), codes
+
+    def grids(self, coefficients: Array) -> Array:
+        """Coefficients (n, patches, k + 2) to grids (n, rows, columns, k)."""
+        return _grids(coefficients, self.usual, self.whitening)
+
+    def mirrored_grids(self, coefficients: Array) -> Array:
+        by_row = coefficients.reshape(len(coefficients), PATCH_ROWS, -1, coefficients.shape[-1])
+        mirrored = by_row[:, :, ::-1].copy().reshape(coefficients.shape)
+        mirrored[..., COMPONENTS] = mirrored[..., COMPONENTS] @ self.mirror_map
+        return self.grids(mirrored)
+
+    def sketches(self, codes: Array) -> Array:
+        """A short unit vector for each view."""
+        return unit_length(codes.astype(np.float32) @ self.sketch_axes)
+
+    def rough_likeness(self, grids: Array, sketches: Array) -> Array:
+        """(grids, sketches) scores, good for a shortlist alone."""
+        # Smeared sideways, a grid need only be tried at every second shift.
+        smeared = 2 * grids
+        smeared[:, :, 1:] += grids[:, :, :-1]
+        smeared[:, :, :-1] += grids[:, :, 1:]
+        across = shifts_of(grids)[1::2]
+        queries = shifted(smeared, range(1), across).reshape(len(grids) * len(across), -1)
+        scores = (queries @ self.sketch_axes) @ sketches.T
+        best: Array = scores.reshape(len(grids), len(across), -1).max(axis=1)
+        return best
+
+
+def _grids(coefficients: Array, usual: Array, whitening: Array) -> Array:
+    count, patches, _ = coefficients.shape
+    contrast = coefficients[..., CONTRAST]
+    faint = contrast.sum(axis=1, keepdims=True) * (FAINT_SHARE / patches) + 0.75
+    weights = unit_length(contrast / (contrast + faint)) * patches**0.5
+    grids = unit_length((coefficients[..., COMPONENTS] - usual) * whitening, weights)
+    return grids.reshape(count, PATCH_ROWS, -1, len(whitening))
+
+
+def _principal_axes(codes: Array) -> Array:
+    _, mixtures = np.linalg.eigh(codes @ codes.T)
+    return np.ascontiguousarray(unit_length(mixtures[:, -SKETCH_SIZE:].T @ codes).T)

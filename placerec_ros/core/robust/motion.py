@@ -1,0 +1,37 @@
+"""How far the camera has moved, judged from the pictures alone.
+
+Distance is counted in *steps*. One step changes the picture so much that it is fresh evidence, so
+frame rate, driving speed and standing still make no difference.
+"""
+
+import numpy as np
+
+from placerec_ros.core.arrays import Array, unit_length
+from placerec_ros.core.robust.patches import PATCH_ROWS
+from placerec_ros.core.stages import COMPONENTS, CONTRAST
+
+BANDS, BAND_COLUMNS = 5, 3
+STILL = 0.035  # Less change than this is sensor noise.
+STEP_CHANGE = 0.125
+STEP_UNLIKENESS = 0.74
+
+
+def looks_of(coefficients: Array) -> Array:
+    """Coefficients (n, patches, k + 2) to a unit vector for each upright band of the picture."""
+    count, _, depth = coefficients.shape
+    patches = coefficients.reshape(count, PATCH_ROWS, -1, depth)[:, ::2, : BANDS * BAND_COLUMNS]
+    patches = patches.transpose(0, 2, 1, 3)
+    weighted = patches[..., COMPONENTS] * np.sqrt(patches[..., CONTRAST, None])
+    return unit_length(weighted.reshape(count, BANDS, -1))
+
+
+def change_between(looks: Array, others: Array) -> Array:
+    """From 0 for the same picture to about 1. The median band decides, not a passer-by."""
+    change: Array = 1 - np.sort(np.einsum("nbi,nbi->nb", looks, others))[:, BANDS // 2]
+    return change
+
+
+def step_length(change: Array, likeness: Array) -> Array:
+    """At most 1. Aligned likeness discounts a mere turn, and raw change discounts noise."""
+    length: Array = np.minimum(change / STEP_CHANGE, (1 - likeness) / STEP_UNLIKENESS).clip(0.02, 1)
+    return length

@@ -1,0 +1,77 @@
+"""A Bayes filter over view and speed, which keeps only its few live hypotheses."""
+
+import math
+
+import numpy as np
+
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.robust.route import Route
+
+# Backwards, as taught, and fast: in steps of the route for each step of the camera.
+SPEEDS = np.array([-1.0, 1.0, 2.5])
+SPEED_SPREADS = np.array([0.67, 0.25, 0.67])
+SPEED_SHARES = np.array([0.2, 0.6, 0.2])
+# Chances for each step.
+NEW_SPEED = 0.04
+JUMP_ANYWHERE, JUMP_IN_PLACE, JUMP_NEARBY = 0.11, 0.07, 0.08
+NEARBY_STEPS = 1.3
+LIVE_HYPOTHESES, LEADING_HYPOTHESES = 12, 3
+LOOK_AHEAD = np.array([-3, -2, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 4])
+
+
+class RouteFilter:
+    """Says where the camera is, supposing that it is somewhere taught."""
+
+    def __init__(self, route: Route) -> None:
+        self._route = route
+        self._place_widths = np.bincount(route.places, route.widths)
+        self._borders = (route.along[1:] + route.along[:-1]) / 2
+        self.length = float(self._place_widths.sum())
+        self.reset()
+
+    def reset(self) -> None:
+        self._views: Array = np.zeros(0, np.intp)  # Best first.
+        self._mass: Array = np.zeros((len(SPEEDS), 0))
+        self.place_mass: Array = np.zeros(len(self._place_widths))
+
+    def expected_views(self) -> Array:
+        """The views that the leading hypotheses could reach next."""
+        ahead = self._route.along[self._views[:LEADING_HYPOTHESES], None] + LOOK_AHEAD
+        return self._borders.searchsorted(ahead.ravel())
+
+    def predict(self, views: Array, step: float) -> Array:
+        """The chance (speeds, views) of being at each of these views after a step so long."""
+        route = self._route
+        gaps = route.along[views, None] - route.along[self._views]
+        metres = np.abs(route.positions[views, None] - route.positions[self._views])
+        nearby = np.exp(np.fmin(np.abs(gaps), metres / route.stride) / -NEARBY_STEPS)
+        mass = self._mass.sum(axis=0)
+        in_place = (self.place_mass / self._place_widths)[route.places[views]]
+        anywhere = step * JUMP_ANYWHERE if len(mass) else 1.0
+        jumped = anywhere / self.length + step * (
+            JUMP_IN_PLACE * in_place + JUMP_NEARBY * (nearby @ mass)
+        )
+
+        shares, switch = SPEED_SHARES[:, None], step * NEW_SPEED
+        moving = (1 - switch) * self._mass + switch * shares * mass
+        spreads = SPEED_SPREADS[:, None, None] * ((1 + step) / 2)
+        misses = np.abs(gaps - step * SPEEDS[:, None, None]) / spreads
+        driven = np.exp(-misses) @ (moving[..., None] / (2 * spreads))
+        prior: Array = (driven[..., 0] + shares * jumped) * route.widths[views]
+        return prior
+
+    def correct(self, views: Array, prior: Array, log_likelihood: Array) -> tuple[Array, float]:
+        """Weigh a prediction by a frame, and return the mass of each view and the *fit*.
+
+        The fit is the log of how much better the prediction did than a blind guess.
+        """
+        likelihood = np.exp(log_likelihood - log_likelihood.max())
+        posterior = prior * likelihood
+        total = posterior.sum()
+        fit = math.log(total * self.length / (likelihood @ self._route.widths[views]))
+        posterior /= total
+        mass: Array = posterior.sum(axis=0)
+        live = (-mass).argsort()[:LIVE_HYPOTHESES]
+        self._views, self._mass = views[live], posterior[:, live]
+        self.place_mass = np.bincount(self._route.places[views], mass, len(self._place_widths))
+        return mass, fit

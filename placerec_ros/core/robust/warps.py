@@ -1,0 +1,113 @@
+"""What a frame's patches would be through a rolled, zoomed, tilted or mirrored camera.
+
+The classifier sees coefficients, not pixels. So a warp moves the patches over the grid, and changes
+each by a linear map that is fitted to warped copies of the taught frames.
+"""
+
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from placerec_ros.core.arrays import Array
+from placerec_ros.core.robust.patches import CELL_COLUMNS, CELL_ROWS, PATCH_ROWS
+from placerec_ros.core.stages import COMPONENTS, CONTRAST, Projector
+
+ROLL_STEP = np.radians(7)
+ZOOM_STEP = 1.14
+MOST_STEPS = 3
+STEPS = range(-MOST_STEPS, MOST_STEPS + 1)
+FITTED_AXES = 3  # A tilt moves the patches and leaves each as it is.
+
+
+class Warp(NamedTuple):
+    """Steps along each axis, from the camera of the taught views."""
+
+    roll: int = 0
+    widen: int = 0
+    heighten: int = 0
+    tilt: int = 0  # In cells.
+
+    def matrix(self) -> Array:
+        """The 2x3 map from where a thing lies in a taught view to where it lies now, in cells."""
+        cos, sin = np.cos(self.roll * ROLL_STEP), np.sin(self.roll * ROLL_STEP)
+        zoom = np.diag([ZOOM_STEP**self.widen, ZOOM_STEP**self.heighten])
+        return np.column_stack([zoom @ [[cos, sin], [-sin, cos]], [0, self.tilt]])
+
+
+def fit_warp_maps(frames: Array, projector: Projector) -> Array:
+    """(axes, steps, k, k): how each step along each axis changes a patch's components."""
+    plain = _components(frames, projector)
+    depth = plain.shape[-1]
+    maps = np.tile(np.eye(depth, dtype=np.float32), (FITTED_AXES, len(STEPS), 1, 1))
+    for axis, steps in product(range(FITTED_AXES), STEPS):
+        if steps:
+            warp = Warp(*(steps * (each == axis) for each in range(FITTED_AXES)))
+            wanted = _components(np.array([_warp_frame(each, warp) for each in frames]), projector)
+            blend, seen = _resampling(warp, plain.shape[1] // PATCH_ROWS)
+            whole = seen == 1
+            maps[axis, steps + MOST_STEPS] = _fit((blend @ plain)[:, whole], wanted[:, whole])
+    return maps
+
+
+def fit_mirror_map(frames: Array, projector: Projector) -> Array:
+    """(k, k): how a patch's components change when left and right are swapped."""
+    plain = _components(frames, projector)
+    wanted = _components(frames[..., ::-1].copy(), projector)
+    moved = plain.reshape(len(frames), PATCH_ROWS, -1, plain.shape[-1])[:, :, ::-1]
+    # A panorama's last column of patches spans the seam, and stays the last.
+    seam = moved.shape[2] == CELL_COLUMNS
+    return _fit(np.roll(moved, -seam, axis=2), wanted)
+
+
+def unwarp(coefficients: Array, warp: Warp, maps: Array) -> Array:
+    """A frame's coefficients as the taught camera would have them. The unseen has no contrast."""
+    if not any(warp):
+        return coefficients
+    blend, seen = _resampling(warp, len(coefficients) // PATCH_ROWS)
+    moved: Array = blend @ coefficients
+    moved[:, CONTRAST] *= seen
+    for axis, steps in enumerate(warp[:FITTED_AXES]):
+        if steps:
+            moved[:, COMPONENTS] = moved[:, COMPONENTS] @ maps[axis, steps + MOST_STEPS]
+    return moved
+
+
+def _components(frames: Array, projector: Projector) -> Array:
+    return projector.project_all(frames)[..., COMPONENTS]
+
+
+def _fit(given: Array, wanted: Array) -> Array:
+    """Least squares, drawn a little towards no change where the frames say nothing."""
+    depth = given.shape[-1]
+    given, wanted = given.reshape(-1, depth), wanted.reshape(-1, depth)
+    ridge = 1e-3 * np.eye(depth)
+    fitted: Array = np.linalg.solve(given.T @ given + ridge, given.T @ wanted + ridge)
+    return fitted.astype(np.float32)
+
+
+def _warp_frame(frame: Array, warp: Warp) -> Array:
+    height, width = frame.shape
+    cell = np.array([width / CELL_COLUMNS, height / CELL_ROWS])
+    centre = (np.array([width, height]) - 1) / 2
+    linear = warp.matrix()[:, :2] * cell[:, None] / cell
+    matrix = np.column_stack([linear, centre - linear @ centre])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(frame, matrix, (width, height), None, flags, cv2.BORDER_REPLICATE)
+
+
+@lru_cache(maxsize=64)
+def _resampling(warp: Warp, columns: int) -> tuple[Array, Array]:
+    """The (patches, patches) bilinear weights of a warp, and each patch's share in the picture."""
+    last = np.array([[columns - 1], [PATCH_ROWS - 1]])
+    matrix = warp.matrix()
+    centred = np.indices((PATCH_ROWS, columns)).reshape(2, -1)[::-1] - last / 2
+    source = matrix[:, :2] @ centred + matrix[:, 2:] + last / 2
+    x, y = inside = source.clip(0, last)
+    seen = (1 - np.abs(source - inside) / [[1], [2]]).clip(0).prod(axis=0)
+    across = (1 - np.abs(x[:, None] - np.arange(columns))).clip(0)
+    down = (1 - np.abs(y[:, None] - np.arange(PATCH_ROWS))).clip(0)
+    blend = (down[:, :, None] * across[:, None]).reshape(len(seen), -1)
+    return blend.astype(np.float32), seen.astype(np.float32)
