@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from placerec_ros.core.arrays import Array, spread_evenly
 from placerec_ros.core.model import Model
 from placerec_ros.core.papers.bases import exact
+from placerec_ros.core.presets import PRESETS
 from placerec_ros.core.settings import Settings
 from placerec_ros.core.stages import COMPONENTS
 from placerec_ros.core.views import Views
@@ -17,12 +18,8 @@ MOST_VIEWS, MOST_ROWS = 600, 2000
 
 def component_pictures(model: Model) -> list[Array]:
     """The first components as 8-bit pictures, in which mid-grey is zero."""
-    shape = model.geometry.height, model.geometry.width
-    pictures = [
-        each.reshape(shape)
-        for each in model.basis.components[:PICTURES]
-        if each.size == shape[0] * shape[1]
-    ]
+    draw = PRESETS[model.settings.preset].draw
+    pictures = [draw(each, model.geometry) for each in model.basis.components[:PICTURES]]
     return [(127.5 + 127 * each / (abs(each).max() + 1e-12)).astype(np.uint8) for each in pictures]
 
 

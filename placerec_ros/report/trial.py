@@ -20,7 +20,7 @@ from placerec_ros.io.sources import Sample
 
 class Grade(str, Enum):
     RIGHT = "right"
-    BORDER = "border"  # Known as another place, but at the right position, as in a doorway.
+    BORDER = "border"  # Known as another place that was taught right here, as in a doorway.
     WRONG = "wrong"
     UNSURE = "unsure"
     UNKNOWN = "unknown"
@@ -99,12 +99,19 @@ class Trial:
             grade = Grade(answer.state.value)
         elif answer.place == place:
             grade = Grade.RIGHT
+        elif sample.pose and not math.isnan(distance) and self._borders(answer.place, sample.pose):
+            grade = Grade.BORDER
         else:
-            grade = Grade.BORDER if distance <= self.tolerance else Grade.WRONG
+            grade = Grade.WRONG
         is_taught = taught_name is not None
         return Outcome(
             number, place, is_taught, sample.pose, answer, grade, distance, turn, seconds
         )
+
+    def _borders(self, place: str, pose: Pose) -> bool:
+        labels = self.model.labels
+        x, y, _ = labels.poses[(labels.place_names == place)[labels.places]].T
+        return bool((np.hypot(x - pose.x, y - pose.y) <= self.tolerance).any())
 
     def _note(self, mistake: Mistake) -> None:
         outcome = mistake.outcome
