@@ -5,7 +5,7 @@ from pathlib import Path
 
 from placerec_ros.cli.flags import add_options, chosen, flag
 from placerec_ros.cli.inputs import SOURCE_HELP, add_source_flags, open_frames
-from placerec_ros.cli.progress import bar, steps
+from placerec_ros.cli.progress import bar, steps, warn
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.io.export import exported
@@ -88,10 +88,20 @@ def _teach(file: ModelFile, settings: Settings, arguments: Namespace) -> Summary
             holds_views = source.kind == "model" or exported(path) is not None
             intake.read(_text(path), bar(source, path.name, source.count), holds_views)
         _require_views(intake.recordings)
+        unlabelled = [each for each in intake.recordings if each.needs_places]
+        if arguments.places and not unlabelled:
+            warn("--places is ignored, since every source has labels")
         with steps() as progress:
+            if unlabelled:
+                intake.divide(file, settings, arguments.places, progress)
             intake.store(file, progress)
     for recording in intake.recordings:
         print(_describe(recording))
+    if found := {view.place for each in unlabelled if each.kept for view in each.candidates}:
+        print(
+            f"Divided the frames without labels into {counted(len(found), 'place')}. See them with "
+            "`placerec info MODEL --sheet places.png`, and name them with `placerec rename`."
+        )
     with steps() as progress:
         return retrain(file.path, progress, settings)
 

@@ -11,13 +11,14 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from placerec_ros.core.arrays import Array
+from placerec_ros.core.division import divide
 from placerec_ros.core.keeper import Keeper, Verdict
-from placerec_ros.core.settings import Geometry
+from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.core.stages import Progress
-from placerec_ros.core.views import Pose, View
+from placerec_ros.core.views import Labels, Pose, View, Views
 from placerec_ros.io.model_file import ModelFile
 from placerec_ros.io.model_file.database import cannot_write
-from placerec_ros.io.model_file.view_store import VIEWS_AT_ONCE, check_view_count
+from placerec_ros.io.model_file.view_store import VIEWS_AT_ONCE, check_view_count, each_view
 from placerec_ros.io.samples import Sample
 
 UNLABELLED, STORED_BEFORE = "without a label", "already in the model"
@@ -47,8 +48,24 @@ class Recording:
         return self.frames - sum(self.left_out.values())
 
     @property
-    def is_labelled(self) -> bool:
-        return bool(self.candidates and self.candidates[-1].place)
+    def needs_places(self) -> bool:
+        return bool(self.candidates) and not self.candidates[0].place
+
+
+@dataclass(frozen=True)
+class SpooledFrames:
+    """The frames in these slots of a file that holds nothing else."""
+
+    spool: IO[bytes]
+    shape: tuple[int, int]
+    slots: Array
+
+    def __getitem__(self, indices: Array, /) -> Array:
+        frames = np.empty((len(indices), *self.shape), np.uint8)
+        for frame, slot in zip(frames, self.slots[indices].tolist(), strict=True):
+            self.spool.seek(slot * frame.size)
+            frame[:] = np.frombuffer(self.spool.read(frame.size), np.uint8).reshape(self.shape)
+        return frames
 
 
 class Intake:
@@ -90,32 +107,43 @@ class Intake:
                 recording.left_out[REASONS[verdict]] += 1
         self.recordings.append(recording)
 
-    def __getitem__(self, slots: Array, /) -> Array:
-        frames = np.empty((len(slots), *self._shape), np.uint8)
-        for frame, slot in zip(frames, slots.tolist(), strict=True):
-            self._spool.seek(slot * frame.size)
-            frame[:] = np.frombuffer(self._spool.read(frame.size), np.uint8).reshape(self._shape)
-        return frames
+    def divide(
+        self, file: ModelFile, settings: Settings, places: int | None, progress: Progress
+    ) -> None:
+        """Give places to the views of the sources without labels, in the light of all others."""
+        everything = [self._hold(view) for view in each_view(file.views())]
+        first_new = len(everything)
+        for recording in self.recordings:
+            start = everything[-1].tour + 1 if everything else 0
+            everything += [each._replace(tour=start + each.tour) for each in recording.candidates]
+        taken = [place.name for place in file.contents().places]
+        divided = iter(
+            divide(self._views(everything), settings, places, taken, progress)[first_new:]
+        )
+        for recording in self.recordings:
+            recording.candidates = [
+                each._replace(place=next(divided)) for each in recording.candidates
+            ]
 
     def store(self, file: ModelFile, progress: Progress) -> None:
         done, total = 0, sum(len(each.candidates) for each in self.recordings)
         for recording in self.recordings:
-            candidates = recording.candidates
-            runs = dict.fromkeys(each.tour for each in candidates)
+            runs = dict.fromkeys(each.tour for each in recording.candidates)
             tours = {run: file.new_tour(recording.name) for run in runs}
-            for first in range(0, len(candidates), VIEWS_AT_ONCE):
-                batch = candidates[first : first + VIEWS_AT_ONCE]
-                frames = self[np.array([each.slot for each in batch])]
-                views = [
-                    View(frame, each.place, each.stamp, each.pose, tours[each.tour])
-                    for frame, each in zip(frames, batch, strict=True)
-                ]
+            for first in range(0, len(recording.candidates), VIEWS_AT_ONCE):
+                batch = recording.candidates[first : first + VIEWS_AT_ONCE]
+                batch = [each._replace(tour=tours[each.tour]) for each in batch]
+                views = list(each_view(self._views(batch)))
                 added = file.add_views(views, merging=recording.holds_views)
                 recording.left_out[STORED_BEFORE] += len(views) - added
                 done += len(views)
                 progress("storing views", done, total)
 
-    def _hold(self, sample: Sample) -> Candidate:
+    def _views(self, candidates: list[Candidate]) -> Views:
+        labels = Labels.of(*zip(*candidates, strict=True))
+        return Views(SpooledFrames(self._spool, self._shape, labels.ids), labels)
+
+    def _hold(self, sample: Sample | View) -> Candidate:
         self._slots += 1
         check_view_count(self._slots)
         self._spool.write(sample.frame.tobytes())

@@ -6,15 +6,19 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
 from placerec_ros.io.model_file import ModelFile, trainer_lock
-from placerec_ros.sim.building import Building
+from placerec_ros.io.model_file.view_store import each_view
+from placerec_ros.sim.building import EVENING, Building
 from placerec_ros.sim.recordings import write_bag, write_table
+from placerec_ros.sim.tours import first_tour
 
 QUICK = ("--preset", "eigenspace")
 KILLS = int(os.environ.get("PLACEREC_KILLS", "3"))
@@ -148,3 +152,29 @@ def test_killed_replacement_leaves_a_whole_model(placerec, model, small_table):
         assert counts(model) == before
     placerec(*words)
     assert list(model.parent.iterdir()) == [model]
+
+
+def test_tour_without_labels_is_divided_and_can_be_added_again(placerec, taught_tour, tmp_path):
+    bag = write_bag(tmp_path / "bag", Building(), taught_tour[::2], teach=False, poses=False)
+    path = tmp_path / "model"
+    assert "into 3 places" in placerec("train", bag, "-o", path, "--places", 3, *QUICK)
+    placerec("rename", path, "place 1", "hall")
+    before = counts(path)
+    assert set(before) == {"hall", "place 2", "place 3"}
+    assert "kept 0 of" in placerec("train", bag, "-o", path, "--add")
+    assert counts(path) == before
+
+
+def test_unlabelled_return_takes_the_known_name_and_a_new_room_does_not(placerec, tmp_path):
+    tours = [first_tour(["kitchen"]), first_tour(["kitchen", "workshop"])]
+    unlabelled = [replace(step, stamp=step.stamp + 999, place="") for step in tours[1][1::2]]
+    labelled = write_table(tmp_path / "labelled.csv", Building(), tours[0][::2])
+    bag = write_bag(tmp_path / "bag", Building(light=EVENING), unlabelled, teach=False, poses=False)
+    placerec("train", labelled, "-o", tmp_path / "model", *QUICK)
+    placerec("train", bag, "-o", tmp_path / "model", "--add")
+    truth = {round(step.stamp + 999, 1): step.place for step in tours[1]}
+    views = each_view(ModelFile.open(tmp_path / "model").views())
+    given = Counter((truth[round(v.stamp, 1)], v.place) for v in views if v.stamp > 1999)
+    assert given["kitchen", "kitchen"] > 20
+    assert all(name.startswith("place ") for room, name in given if room == "workshop")
+    assert any(room == "workshop" for room, _ in given)

@@ -1,0 +1,166 @@
+"""Dividing tours without labels into places, so that a revisit is the same place.
+
+Views are linked when they were taken near each other or show the same spot. Rooms are then dense
+parts of that graph, and doors are thin ones.
+"""
+
+from collections.abc import Collection, Iterator
+from itertools import count
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from placerec_ros.core.advice import ENOUGH_VIEWS
+from placerec_ros.core.arrays import Array, spread_evenly
+from placerec_ros.core.clusters import agglomerate
+from placerec_ros.core.model import learn
+from placerec_ros.core.names import name_key
+from placerec_ros.core.presets import PRESETS
+from placerec_ros.core.robust.classifier import AlignedViews
+from placerec_ros.core.robust.route import FAR_STEPS
+from placerec_ros.core.settings import Settings
+from placerec_ros.core.stages import Progress, Training
+from placerec_ros.core.views import Labels, Views
+
+REVISITS = 8
+SAME_SPOT = (0.45, 0.6)  # The likeness at which two views may show one spot, and surely do.
+MOST_COMPARED = 20_000  # Views that are compared with all others, so that the time stays linear.
+NEAR_VIEWS = 32  # Each view is linked to at most this many near ones,
+NEAR_METRES = 1.0  # no farther away than this,
+NEAR_STEPS = 2.0  # or than this many steps of driving.
+SMOOTHING_ROUNDS = 3
+NO_PLACE = -1
+
+
+def divide(
+    views: Views,
+    settings: Settings,
+    places: int | None = None,
+    taken: Collection[str] = (),
+    progress: Progress = lambda step, done, total: None,
+) -> list[str]:
+    """A place for every view whose own is empty, and the others' own.
+
+    A return to a named place takes its name. The rest make about `places` new ones, or as many as
+    the tours suggest, with names that are not among those `taken`.
+    """
+    labels = views.labels
+    names = labels.place_names.tolist()
+    is_named = (labels.place_names != "")[labels.places]
+    driven, revisits = _survey(views, np.flatnonzero(~is_named), settings, progress)
+    same_spot, sequence = _same_spot(labels, revisits), _in_sequence(labels)
+    without_position = np.where(np.isnan(labels.poses[:, 0]), driven, np.nan)
+    graph = same_spot + sequence + _near(without_position[:, None], labels.tours, NEAR_STEPS)
+
+    groups = np.where(is_named, labels.places, NO_PLACE)
+    groups = np.where(is_named, groups, _returns(groups, same_spot, sequence))
+    new = np.flatnonzero(groups == NO_PLACE)
+    groups[new] = len(names) + agglomerate(graph[new][:, new], places)
+    found = _tidy(groups, graph, is_named, len(names)).tolist()
+
+    new_groups = (group for group in dict.fromkeys(found) if group >= len(names))
+    fresh = dict(zip(new_groups, _fresh_names([*names, *taken]), strict=False))
+    return [fresh.get(group) or names[group] for group in found]
+
+
+def _survey(
+    views: Views, unnamed: Array, settings: Settings, progress: Progress
+) -> tuple[Array, sparse.csr_matrix]:
+    """How many steps were driven up to each view, and how surely two views show one spot."""
+    if PRESETS[settings.preset].classifier is not AlignedViews:
+        settings = Settings(seed=settings.seed)
+    model = learn(views, settings, progress=progress)
+    assert isinstance(model.classifier, AlignedViews)
+    view_map = model.classifier.view_map
+    driven = view_map.route.along
+    asked = unnamed[spread_evenly(len(unnamed), MOST_COMPARED)]
+    found, likeness = view_map.matches(
+        Training(views, model.projector, settings, progress),
+        asked,
+        lambda first, second: np.abs(driven[first] - driven[second]) > FAR_STEPS,
+        REVISITS,
+    )
+    sureness = np.interp(likeness, SAME_SPOT, (0, 1)).ravel()
+    return driven, _links(asked.repeat(found.shape[1]), found.ravel(), len(views), sureness)
+
+
+def _in_sequence(labels: Labels) -> sparse.csr_matrix:
+    size = len(labels)
+    links = sparse.csr_matrix((size, size))
+    for step in (1, 2, 3):
+        first = np.flatnonzero(labels.tours[step:] == labels.tours[:-step])
+        links += _links(first, first + step, size)
+    return links
+
+
+def _same_spot(labels: Labels, revisits: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Links by likeness and by position. Where positions compare, they overrule a look-alike."""
+    # Odometry starts anew with each tour.
+    is_odometry = np.char.find(labels.pose_frame_names, "odom") >= 0
+    spaces = np.where(is_odometry[labels.pose_frames], -1 - labels.tours, labels.pose_frames)
+    points = labels.poses[:, :2]
+    strides = np.hypot(*np.diff(points, axis=0).T)
+    strides = strides[np.isfinite(strides)]
+    reach = max(NEAR_METRES, NEAR_STEPS * np.median(strides)) if len(strides) else NEAR_METRES
+    alike = revisits.tocoo(copy=True)
+    metres = np.hypot(*(points[alike.row] - points[alike.col]).T)
+    alike.data[(spaces[alike.row] == spaces[alike.col]) & (metres > 2 * reach)] = 0
+    return alike.tocsr() + _near(points, spaces, reach)
+
+
+def _near(points: Array, spaces: Array, reach: float) -> sparse.csr_matrix:
+    """Links between points within reach of each other in the same space."""
+    known = np.flatnonzero(np.isfinite(points[:, 0]))
+    apart = np.column_stack([points, 2 * reach * spaces])[known]
+    _, found = cKDTree(apart).query(apart, NEAR_VIEWS + 1, distance_upper_bound=reach)
+    rows, columns = np.nonzero((found < len(known)) & (found != np.arange(len(known))[:, None]))
+    return _links(known[rows], known[found[rows, columns]], len(points))
+
+
+def _links(
+    first: Array, second: Array, size: int, weights: Array | float = 1.0
+) -> sparse.csr_matrix:
+    one_way = sparse.csr_matrix((weights * np.ones(len(first)), (first, second)), (size, size))
+    return one_way + one_way.T
+
+
+def _returns(groups: Array, same_spot: sparse.csr_matrix, sequence: sparse.csr_matrix) -> Array:
+    """The named place that most of the views round each view were seen in before, if any."""
+    votes = same_spot @ _membership(groups)
+    votes = sparse.diags(1 / np.maximum(_row_sums(votes), 1)) @ votes
+    around = sequence + sparse.identity(len(groups))
+    votes = around @ votes
+    return np.where(_row_sums(votes) > _row_sums(around) / 2, _winners(votes), NO_PLACE)
+
+
+def _tidy(groups: Array, graph: sparse.csr_matrix, is_named: Array, first_new: int) -> Array:
+    """Hand new places that are too small to their neighbours, and straighten the borders."""
+    is_scrap = (groups >= first_new) & (np.bincount(groups)[groups] < ENOUGH_VIEWS)
+    settled = np.where(is_scrap, NO_PLACE, groups)
+    for _ in range(ENOUGH_VIEWS):
+        settled = np.where(settled == NO_PLACE, _winners(graph @ _membership(settled)), settled)
+    settled = np.where(settled == NO_PLACE, groups, settled)
+    graph = graph + sparse.identity(len(groups))
+    for _ in range(SMOOTHING_ROUNDS):
+        settled = np.where(is_named, groups, _winners(graph @ _membership(settled)))
+    return settled
+
+
+def _membership(groups: Array) -> sparse.csr_matrix:
+    members = np.flatnonzero(groups != NO_PLACE)
+    shape = (len(groups), max(groups.max() + 1, 1))
+    return sparse.csr_matrix((np.ones(len(members)), (members, groups[members])), shape)
+
+
+def _winners(votes: sparse.csr_matrix) -> Array:
+    return np.where(_row_sums(votes) > 0, np.ravel(votes.argmax(axis=1)), NO_PLACE)
+
+
+def _row_sums(matrix: sparse.csr_matrix) -> Array:
+    return np.ravel(matrix.sum(axis=1))
+
+
+def _fresh_names(taken: Collection[str]) -> Iterator[str]:
+    keys = set(map(name_key, taken))
+    return (name for number in count(1) if (name := f"place {number}") not in keys)
