@@ -89,15 +89,16 @@ def _teach(process: Process, teacher: Teacher, place: str, seconds: float) -> di
 
 
 def _verdict(place: str, counts: dict[str, int]) -> str:
-    frames = counts["kept"] + counts["repeat"] + counts["blind"]
+    stored, blind = counts["stored"], counts["blind"]
+    frames = counts["kept"] + counts["repeat"] + blind
     if not frames:
         raise PlacerecError(
             "the trainer got no frame to keep; check the camera (the nodes' log lists the image "
             "topics), or teach for longer"
         )
-    if counts["blind"] == frames:
+    if blind == frames:
         raise PlacerecError("every frame was dark or featureless; check the lens and the light")
     return (
-        f"Stored {counts['stored']:,} of {frames:,} frames as views of {place} "
-        f"({frames - counts['stored'] - counts['blind']:,} added nothing, {counts['blind']:,} blind)."
+        f"Stored {stored:,} of {frames:,} frames as views of {place} "
+        f"({frames - stored - blind:,} added nothing, {blind:,} blind)."
     )

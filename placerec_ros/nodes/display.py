@@ -35,7 +35,7 @@ class Display:
         self._frames: deque[Image] = deque(maxlen=16)
         self._match = node.create_publisher(Image, "match", 1)
         self._markers = node.create_publisher(MarkerArray, "markers", LATCHED)
-        node.listen(Image, "frame", self._frames.append, 10)
+        node.listen(Image, "frame", lambda frame: self._frames.append(frame), 10)
         node.process.in_background(self._run)
 
     def _run(self) -> None:
@@ -43,7 +43,9 @@ class Display:
         while not self._node.process.stopping.wait(PERIOD):
             loaded, listeners = self._models.newest, self._markers.get_subscription_count()
             if marked != (marked := (id_of(loaded), listeners)) and listeners:
-                self._markers.publish(place_markers(loaded and loaded.recognizer.model.labels))
+                self._markers.publish(
+                    place_markers(loaded.recognizer.model.labels if loaded else None)
+                )
             if drawn is not self.shown and self._match.get_subscription_count():
                 drawn = self.shown
                 try:

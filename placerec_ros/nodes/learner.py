@@ -15,6 +15,7 @@ from placerec_ros.io.model_file.options import from_json, to_json
 from placerec_ros.io.training import retrain
 
 NICENESS = 10
+IMPORT_ROOT = Path(__file__).parents[2]  # `python -m` imports from its working folder first.
 
 
 class Outcome(NamedTuple):
@@ -28,10 +29,12 @@ class Learner:
         self._child: Popen[str] | None = None
 
     def learn(self, path: Path, settings: Settings, taught: list[str]) -> Outcome:
-        command = [sys.executable, "-m", __name__, str(path), to_json(settings), *taught]
+        command = [sys.executable, "-m", __name__, str(path.absolute()), to_json(settings), *taught]
         # In a session of its own, Ctrl-C does not reach it. It ends when its input closes.
-        with Popen(command, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True) as child:
-            self._child = child
+        self._child = child = Popen(
+            command, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True, cwd=IMPORT_ROOT
+        )
+        with child:
             assert child.stdout
             if line := child.stdout.readline():
                 return Outcome(*json.loads(line))

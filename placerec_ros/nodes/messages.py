@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -16,7 +17,7 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.views import Pose
 
-PIXELS = {"mono8": np.dtype("u1"), "32FC1": np.dtype("<f4")}
+PIXELS: dict[str, Any] = {"mono8": np.dtype("u1"), "32FC1": np.dtype("<f4")}
 LEVELS = {
     State.BLIND: DiagnosticStatus.WARN,
     State.UNTRAINED: DiagnosticStatus.WARN,
@@ -48,7 +49,7 @@ def pixels_of(message: Image, encoding: str, shape: tuple[int, ...]) -> Array:
             f"got {message.width}x{message.height} {message.encoding} where the model takes "
             f"{shape[1]}x{shape[0]} {encoding}; give all nodes the same model and settings"
         )
-    return np.frombuffer(message.data, dtype).reshape(shape)
+    return np.ndarray(shape, dtype, message.data)
 
 
 def status_message(

@@ -18,7 +18,7 @@ class Meter:
 
     def note(self, stamp: float) -> None:
         period, self._last_stamp = stamp - self._last_stamp, stamp
-        if 0 < period < 1:
+        if period > 0 and monotonic() - self.last_time < 1:  # Else the camera paused.
             self._periods.append(period)
             self.missing += max(0, int(period / median(self._periods) - 0.75))
         self.frames += 1

@@ -36,7 +36,7 @@ class Process:
         self.turn = threading.RLock()  # Held during every callback.
         self.stopping = threading.Event()
         self._news = threading.Event()
-        self._nodes: list[Node] = []
+        self._executors: dict[Node, SingleThreadedExecutor] = {}
         self._threads: list[threading.Thread] = []
         self._at_stop: list[Callable[[], object]] = []
         self._failure: BaseException | None = None
@@ -44,7 +44,7 @@ class Process:
     def add(self, node: AnyNode) -> AnyNode:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        self._nodes.append(node)
+        self._executors[node] = executor
         self.at_stop(lambda: executor.create_task(lambda: None))  # Ends its wait.
         self.in_background(lambda: self._spin(executor))
         return node
@@ -94,7 +94,8 @@ class Process:
         for thread in self._threads:
             thread.join(max(0, deadline - monotonic()))
         with self.turn:
-            for node in self._nodes:
+            for node, executor in self._executors.items():
+                executor.shutdown(timeout_sec=0)  # Humble's would wait for a pending retrain.
                 node.destroy_node()
 
     def _spin(self, executor: SingleThreadedExecutor) -> None:

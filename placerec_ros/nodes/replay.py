@@ -1,8 +1,8 @@
 """The replay node: a bag in place of the robot."""
 
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -16,7 +16,6 @@ from std_msgs.msg import String
 
 from placerec_ros.core.answer import State
 from placerec_ros.core.errors import PlacerecError
-from placerec_ros.core.names import clean_name
 from placerec_ros.io.bags import Bag, Record
 from placerec_ros.io.images import decode
 from placerec_ros.io.messages import POSE_TYPES, seconds
@@ -52,7 +51,9 @@ class ReplayNode(BaseNode):
         """Returns once the last frame is answered."""
         if not options.bag:
             raise PlacerecError("there is no bag to replay; give the parameter bag")
-        self._bag = bag = Bag(Path(options.bag).expanduser(), self.get_logger().warning)
+        self._bag = bag = Bag(
+            Path(options.bag).expanduser(), lambda text: self.complain(text, text)
+        )
         self._camera_topic = bag.camera_topic(options.topic)
         self._teach_topic = bag.teach_topic() if options.teach else ""
         if options.teach and not self._teach_topic:
@@ -107,7 +108,8 @@ class ReplayNode(BaseNode):
                 continue
             stamp = seconds(message.header.stamp) or record.time
             if pose := positions.at(record.time, stamp, message.header.frame_id):
-                self._poses.publish(pose_message(_time(stamp), pose))
+                with self._heard_by_trainer(not rate and self._poses.get_subscription_count()):
+                    self._poses.publish(pose_message(_time(stamp), pose))
             frames += 1
             # The first answer shows that all nodes are connected, and the last that they are done.
             if rate and 1 < frames < bag.topics[self._camera_topic].count:
@@ -119,15 +121,19 @@ class ReplayNode(BaseNode):
         if self._teach_topic:
             self._teach("", waits=True)
 
+    @contextmanager
+    def _heard_by_trainer(self, waits: object) -> Iterator[None]:
+        teacher = self.teacher if self._teach_topic and waits else None
+        before = teacher.progress["heard"] if teacher else ""
+        yield
+        if teacher:
+            self.process.wait_until(lambda: teacher.progress["heard"] != before, ANSWER_SECONDS)
+
     def _teach(self, name: str, waits: bool) -> None:
-        teacher = self.teacher
-        assert teacher
-        teacher.check()
-        teacher.say(name)
-        if waits:
-            with suppress(PlacerecError):  # The trainer reports a bad name.
-                place = clean_name(name)
-                self.process.wait_until(lambda: teacher.is_teaching(place), ANSWER_SECONDS)
+        assert self.teacher
+        self.teacher.check()
+        with self._heard_by_trainer(waits):
+            self.teacher.say(name)
 
     def _deliver(self, record: Record, message: Any) -> None:
         """Publish a frame, again if need be, until it has been answered."""

@@ -1,6 +1,7 @@
 """The trainer's client, for the commands and the replay."""
 
 from collections.abc import Callable
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from std_msgs.msg import String
@@ -23,7 +24,7 @@ class Teacher:
         self._node, self._on_progress = node, on_progress
         self.status: DiagnosticStatus | None = None
         self._names = node.create_publisher(String, "teach", 10)
-        self._retrain = node.create_client(Trigger, "retrain")
+        self._retrain: Any = node.create_client(Trigger, "retrain")
         node.create_subscription(DiagnosticArray, "teaching", self._hear, 100)
 
     @property

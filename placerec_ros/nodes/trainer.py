@@ -38,6 +38,7 @@ class TrainerNode(BaseNode):
         self._labeller: Labeller[tuple[float, float, Image]] = Labeller()
         self._keeper, self._tour, self._last_labelled = Keeper(), 0, -math.inf
         self._verdicts: Counter[Verdict] = Counter()
+        self._heard = 0
         self._poses, self._kidnap = StampedTrack(), KidnapWatch()
         self._writer = Writer(self, self.starting_geometry(), lambda: self._retrainer.request())
         self._retrainer = Retrainer(self, self._writer.save)
@@ -70,7 +71,7 @@ class TrainerNode(BaseNode):
         except PlacerecError as error:
             self.complain("teach", f"not teaching: {error}")
         self._keep_labelled()
-        self._report_progress(Time())
+        self._acknowledge()
 
     def _on_frame(self, message: Image) -> None:
         if self._labeller.place:
@@ -103,6 +104,7 @@ class TrainerNode(BaseNode):
 
     def _on_pose(self, message: Any) -> None:
         self._poses.add(self.ros_seconds(), message.header, pose_of(message))
+        self._acknowledge()
 
     def _on_recognised_pose(self, message: PoseWithCovarianceStamped) -> None:
         if self._follower.subscriptions:
@@ -128,6 +130,11 @@ class TrainerNode(BaseNode):
         self._keep_labelled()
         self._report_progress(Time())
 
+    def _acknowledge(self) -> None:
+        """A replay at full speed waits for this, so that no frame overtakes its name or pose."""
+        self._heard += 1
+        self._report_progress(Time())
+
     def _report_progress(self, stamp: Time) -> None:
         if self._teaching.get_subscription_count():
             message, values, level = self._progress()
@@ -135,7 +142,7 @@ class TrainerNode(BaseNode):
 
     def _progress(self) -> Health:
         writer, place = self._writer, self._labeller.place
-        values: dict[str, object] = {"place": place}
+        values: dict[str, object] = {"place": place, "heard": self._heard}
         values |= {verdict.value: self._verdicts[verdict] for verdict in Verdict}
         values |= {"stored": writer.stored, "unsaved": len(writer.unsaved)}
         if refusal := READ_ONLY if self._is_read_only else writer.problem:

@@ -43,6 +43,11 @@ def socket_limit() -> int:
     return int(SOCKET_LIMIT.read_text()) if SOCKET_LIMIT.exists() else 0
 
 
+def profile_variable() -> str:
+    """Ask after `rclpy.init`. Fast DDS 3 renamed the variable along with its library."""
+    return PROFILE_VARIABLES["libfastrtps" in Path("/proc/self/maps").read_text()]
+
+
 @contextmanager
 def room_for_large_frames() -> Iterator[None]:
     """Create the camera's node in this block. A transport that the user chose is left alone."""
@@ -54,12 +59,12 @@ def room_for_large_frames() -> Iterator[None]:
         return
     with NamedTemporaryFile("w", suffix=".xml") as profile:
         print(LARGE_FRAMES_PROFILE, file=profile, flush=True)
-        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, profile.name))
+        variable = profile_variable()
+        os.environ[variable] = profile.name
         try:
             yield
         finally:
-            for name in PROFILE_VARIABLES:
-                del os.environ[name]
+            del os.environ[variable]
 
 
 def stay_on_this_host() -> None:

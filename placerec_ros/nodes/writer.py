@@ -32,7 +32,7 @@ class Writer:
         self._tour = -1, 0  # The trainer's number for the present tour, and the file's.
         self._work, self._saving = threading.Event(), threading.Lock()
         self._lock: ExitStack | None = None
-        self._fresh_time, self._retrained = monotonic(), ""
+        self._fresh_time, self._tried = monotonic(), ""
 
     def start(self) -> None:
         """Refuses if another trainer has the file."""
@@ -92,10 +92,9 @@ class Writer:
         self.geometry = file.geometry if file else self.geometry
         if not file or not file.is_outdated:
             self._fresh_time = monotonic()
-        elif monotonic() - self._fresh_time > ABANDONED_SECONDS:
-            if self._retrained != (revision := file.revision):
-                self._retrained = revision
-                self._on_edit()
+        elif monotonic() > self._fresh_time + ABANDONED_SECONDS and self._tried != file.revision:
+            self._tried = file.revision
+            self._on_edit()
 
     def _open(self) -> ModelFile:
         """The file is created as late as this, so that a trial run fixes no crop or preset."""
