@@ -13,17 +13,36 @@
     <push-ros-namespace namespace="placerec"/>
     <set_remap from="image" to="$(var image)"/>
     <set_remap from="teach_pose" to="$(var teach_pose)"/>
-    <set_parameter name="model" value="'$(var model)'"/>
-    <set_parameter name="preset" value="'$(var preset)'"/>
-    <set_parameter name="config" value="'$(var config)'"/>
-    <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
 
-    <node unless="$(var split)" pkg="placerec_ros" exec="placerec" args="run" output="screen"/>
+    <node unless="$(var split)" pkg="placerec_ros" exec="placerec" args="run" output="screen">
+      <param name="model" value="$(var model)" type="str"/>
+      <param name="config" value="$(var config)" type="str"/>
+      <param name="preset" value="$(var preset)" type="str"/>
+      <param name="use_sim_time" value="$(var use_sim_time)"/>
+    </node>
+
     <group if="$(var split)">
-      <node pkg="placerec_ros" exec="placerec_camera" output="screen"/>
-      <node pkg="placerec_ros" exec="placerec_projector" output="screen"/>
-      <node pkg="placerec_ros" exec="placerec_classifier" output="screen"/>
-      <node pkg="placerec_ros" exec="placerec_trainer" output="screen"/>
+      <node pkg="placerec_ros" exec="placerec_camera" output="screen">
+        <param name="model" value="$(var model)" type="str"/>
+        <param name="config" value="$(var config)" type="str"/>
+        <param name="use_sim_time" value="$(var use_sim_time)"/>
+      </node>
+      <node pkg="placerec_ros" exec="placerec_projector" output="screen">
+        <param name="model" value="$(var model)" type="str"/>
+        <param name="config" value="$(var config)" type="str"/>
+        <param name="use_sim_time" value="$(var use_sim_time)"/>
+      </node>
+      <node pkg="placerec_ros" exec="placerec_classifier" output="screen">
+        <param name="model" value="$(var model)" type="str"/>
+        <param name="config" value="$(var config)" type="str"/>
+        <param name="use_sim_time" value="$(var use_sim_time)"/>
+      </node>
+      <node pkg="placerec_ros" exec="placerec_trainer" output="screen">
+        <param name="model" value="$(var model)" type="str"/>
+        <param name="config" value="$(var config)" type="str"/>
+        <param name="preset" value="$(var preset)" type="str"/>
+        <param name="use_sim_time" value="$(var use_sim_time)"/>
+      </node>
     </group>
   </group>
 </launch>

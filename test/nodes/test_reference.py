@@ -1,0 +1,157 @@
+"""The manual, the configuration and the launch files agree with what the nodes declare."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from rcl_interfaces.msg import Parameter as ParameterMessage
+from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters, SetParameters
+from rclpy.parameter import Parameter
+from robot import NODES, state, wait_for
+
+from placerec_ros.nodes.options import ReplayOptions
+from placerec_ros.nodes.parameters import DEFAULTS, ROS_NAMES
+
+ROOT = Path(__file__).parents[2]
+STANDARD = ("rcl_interfaces", "type_description_interfaces")
+
+
+def table(heading):
+    """The rows of the manual's table whose first column has that heading."""
+    lines = (ROOT / "docs/ros.md").read_text().partition(f"\n| {heading} |")[2].partition("\n\n")[0]
+    return [[cell.strip() for cell in row.split("|")[1:-1]] for row in lines.splitlines()[2:]]
+
+
+def quoted(cell):
+    return re.findall("`([^`]*)`", cell)
+
+
+def parameters(robot, node, names):
+    values = robot.call(f"{node}/get_parameters", GetParameters, names=names).values
+    messages = (ParameterMessage(name="any", value=value) for value in values)
+    return [Parameter.from_parameter_msg(message).value for message in messages]
+
+
+def set_parameter(robot, node, name, value):
+    change = [Parameter(name, value=value).to_parameter_msg()]
+    return robot.call(f"{node}/set_parameters", SetParameters, parameters=change).results[0]
+
+
+def test_the_reference_lists_what_the_nodes_declare(robot, rooms, taught_bag):
+    robot.run("--bag", taught_bag, "--rate", "1", "--loop")
+    wait_for(lambda: robot.heard["confidences"] and robot.health("trainer"))
+    graph, space = robot.node, robot.node.get_namespace()
+    documented = {
+        (quoted(name)[0], node, kind)
+        for name, node, kinds, _ in table("name")
+        for kind in quoted(kinds)
+    }
+
+    def declared(node, role, look):
+        return {
+            (name.replace(f"{space}/", "").replace(f"/{robot.name}", ".."), node + role, kind)
+            for name, kinds in look(node, space)
+            for kind in (re.sub("/(msg|srv)", "", kind) for kind in kinds)
+            if not kind.startswith(STANDARD) and name != "/clock"
+        }
+
+    def differences():
+        found = set()
+        for node in NODES:
+            found |= declared(node, "", graph.get_publisher_names_and_types_by_node)
+            found |= declared(node, ", service", graph.get_service_names_and_types_by_node)
+        outputs = {name for name, _, _ in found}
+        for node in NODES:
+            inputs = declared(node, ", in", graph.get_subscriber_names_and_types_by_node)
+            found |= {each for each in inputs if each[0] not in outputs}
+        found = {(n, "all" if "diagnostics" in n else node, kind) for n, node, kind in found}
+        return found - documented, {each[:2] for each in documented} - {each[:2] for each in found}
+
+    wait_for(lambda: len(differences()[1]) == 0)
+    assert differences() == (set(), set())
+
+    rows = {quoted(row[0])[0]: row for row in table("parameter")}
+    for node in (*NODES, "replay"):
+        names = robot.call(f"{node}/list_parameters", ListParameters).result.names
+        names = [name for name in names if name not in ROS_NAMES]
+        assert set(names) == {
+            name for name, row in rows.items() if row[1] == "all" or node in row[1]
+        }
+        call = robot.call(f"{node}/describe_parameters", DescribeParameters, names=names)
+        for each in call.descriptors:
+            name, _, default, values, meaning = rows[each.name]
+            assert (meaning, name.endswith("*")) == (each.description, not each.read_only)
+            assert json.loads(quoted(default)[0]) == DEFAULTS[each.name]
+            for limits in (*each.integer_range, *each.floating_point_range):
+                assert values == f"{limits.from_value:.10g} to {limits.to_value:.10g}"
+            assert not each.additional_constraints or values in each.additional_constraints
+
+
+def test_the_shipped_configuration_lists_every_default():
+    text = re.sub(r"# (\w+: \S+)$", r"\1", (ROOT / "config/placerec.yaml").read_text(), flags=re.M)
+    others = {"config", *(name for name, _, _ in ReplayOptions.declared())}
+    expected = {name: value for name, value in DEFAULTS.items() if name not in others}
+    assert yaml.safe_load(text) == {"/**": {"ros__parameters": expected}}
+
+
+def test_parameters_come_from_the_file_then_the_command_line_then_the_service(taught_robot, rooms):
+    robot, config = taught_robot, taught_robot.folder / "saved.yaml"
+    config.write_bytes(
+        b"\xef\xbb\xbf/**:\r\n  ros__parameters:\r\n    top: 2\r\n    caution: 1\r\n"
+    )
+    robot.run("--config", config, caution=0, preset="''")
+    picture = rooms["kitchen"][0][0]
+    assert len(robot.connect(picture).status[0].values) == 2
+    assert parameters(robot, "classifier", ["top", "caution"]) == [2, 0.0]
+    assert not set_parameter(robot, "classifier", "caution", 1.5).successful
+    assert not set_parameter(robot, "trainer", "read_only", True).successful
+    assert set_parameter(robot, "classifier", "top", 1).successful
+    answer = robot.drive(rooms["kitchen"], lambda answer: len(answer.status[0].values) == 1)
+    assert state(answer) != "untrained"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--ros-args", "-p", "cautoin:=0.9"], "did you mean caution?"),
+        (["--ros-args", "-p", "max_rate:=-1"], "from 0 to 1000"),
+        (["--ros-args", "-p", "turn:=left"], "a whole number"),
+        (["--ros-args", "--nonsense"], "check --ros-args"),
+        (["--namespace", "my robot"], "no ROS namespace"),
+        (["--bag", "nowhere"], "nowhere"),
+    ],
+)
+def test_a_bad_setting_gets_one_line(robot, words, cause):
+    assert cause in robot.run(*words).finish(2).splitlines()[-1]
+
+
+@pytest.mark.parametrize("name", ["placerec", "replay"])
+def test_the_launch_files_use_their_arguments_and_real_executables(name):
+    text = (ROOT / f"launch/{name}.launch.xml").read_text()
+    launch = ElementTree.fromstring(text)
+    arguments = {each.get("name") for each in launch.findall("arg")}
+    rows = [row for row in table("argument") if name == "replay" or "Replay only" not in row[2]]
+    assert arguments == {argument for row in rows for argument in quoted(row[0])}
+    assert set(re.findall(r"\$\(var (\w+)\)", text)) <= arguments
+    for parameter in (*launch.iter("param"), *launch.iter("set_parameter")):
+        assert parameter.get("name") in (*DEFAULTS, *ROS_NAMES)
+    executables = re.findall(r'"(\w+) = placerec_ros', (ROOT / "setup.py").read_text())
+    for node in launch.iterfind(".//node[@pkg='placerec_ros']"):
+        assert node.get("exec") in executables
+
+
+def test_the_nodes_need_no_rosbags_and_the_commands_say_when_ros_is_missing():
+    script = (
+        "import sys; sys.modules['rosbags'] = None\n"
+        "import placerec_ros.nodes.startup, placerec_ros.nodes.teacher\n"
+        "sys.modules['rclpy'] = None\n"
+        "from placerec_ros.cli.main import main\n"
+        "assert main(['run']) == main(['teach', 'hall']) == 2"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("needs ROS 2")) == (0, 2), result.stderr
