@@ -33,7 +33,7 @@
       <param name="pose_topic" value="$(var teach_pose)" type="str"/>
       <param name="config" value="$(var config)" type="str"/>
     </node>
-    <node if="$(var rviz)" pkg="rviz2" exec="rviz2" args="-d '$(find-pkg-share placerec_ros)/config/placerec.rviz'">
+    <node if="$(var rviz)" pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share placerec_ros)/config/placerec.rviz">
       <param name="use_sim_time" value="$(var use_sim_time)"/>
       <remap from="/placerec/match" to="match"/>
       <remap from="/placerec/markers" to="markers"/>

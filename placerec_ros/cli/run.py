@@ -34,7 +34,8 @@ def run(arguments: Namespace) -> None:
     names = arguments.only or PIPELINE
     overrides, remappings = _overrides(arguments), _remappings(arguments)
     ros_args = [*arguments.ros_args, "--ros-args", *remappings]
-    with suppress(KeyboardInterrupt), running(ros_args, arguments.namespace, overrides) as process:
+    stoppable = suppress(KeyboardInterrupt, SystemExit)
+    with stoppable, running(ros_args, arguments.namespace, overrides) as process:
         start_nodes(process, names)
         if arguments.bag or "replay" in names:
             from placerec_ros.nodes.replay import ReplayNode

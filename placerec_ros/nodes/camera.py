@@ -1,5 +1,6 @@
 """The camera node: any picture in, a small grey frame out."""
 
+import math
 from time import monotonic
 from typing import Any
 
@@ -33,7 +34,7 @@ class CameraNode(BaseNode):
         self._meter = Meter()
         self._bad = self._skipped = 0
         self._held: Any = None
-        self._due = 0.0
+        self._slot = -math.inf
         self._frames = self.wire(Image, "frame")
         self.create_subscription(String, "geometry", self._on_geometry, LATCHED)
         kind = CompressedImage if self._topic.endswith("/compressed") else Image
@@ -52,12 +53,12 @@ class CameraNode(BaseNode):
 
     def _pass_on(self) -> None:
         """Under `max_rate` the newest picture waits its turn, so that a last one is not lost."""
-        now = monotonic()
-        if self._held is None or now < self._due:
+        now, rate = monotonic(), self.options["max_rate"]
+        period = 1 / rate if rate else 0
+        if self._held is None or now < self._slot + period:
             return
         message, self._held = self._held, None
-        if rate := self.options["max_rate"]:
-            self._due = max(self._due, now - 0.5 / rate) + 1 / rate
+        self._slot = max(self._slot + period, now - period / 2)  # Late frames do not slow the rate.
         try:
             frame = frame_of(message, self._geometry)
         except PlacerecError as error:

@@ -53,7 +53,10 @@ class ClassifierNode(BaseNode):
         self.report_health(self._health)
         self._on_models_changed()
         process.in_background(self._models.watch)
-        process.at_stop(lambda: self._place_out.publish(String()))
+
+    def destroy_node(self) -> None:
+        self._place_out.publish(String())
+        super().destroy_node()
 
     def _on_coefficients(self, message: Image) -> None:
         stamp = message.header.stamp

@@ -51,7 +51,7 @@ class Models:
         self.geometry = node.starting_geometry()
         self.newest: Loaded | None = None
         self.in_use: Loaded | None = None
-        self._revision = ""
+        self._revision, self._edit_time = "", 0
         if file := node.model_file():
             self._revision = file.revision
             self.newest = self.in_use = self._load(file)
@@ -87,6 +87,9 @@ class Models:
     def _catch_up(self, file: ModelFile) -> None:
         revision, newest, geometry = file.revision, self.newest, self.geometry
         if file.is_outdated:  # Whoever edited it is learning it again.
+            if self._edit_time == (edit_time := file.path.stat().st_mtime_ns):
+                return
+            self._edit_time = edit_time
             counts = {place.name: place.views for place in file.contents().places}
         elif revision != self._revision:
             newest, geometry, self._revision = self._load(file), file.geometry, revision

@@ -57,13 +57,14 @@ class Parameters:
         for name, parameter in self._node.get_parameters_by_prefix("").items():
             if name in ROS_NAMES or name.startswith("qos_overrides."):
                 continue
-            if name not in DEFAULTS:
-                close = difflib.get_close_matches(name.lower(), DEFAULTS, 1)
-                remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(DEFAULTS)}"
-                raise PlacerecError(f"there is no parameter {name!r}; {remedy}")
             self._node.undeclare_parameter(name)
-            if parameter.value != NOT_GIVEN.get(name):
-                overrides[name] = parameter.value
+            if name in DEFAULTS:
+                if parameter.value != NOT_GIVEN.get(name):
+                    overrides[name] = parameter.value
+            elif close := difflib.get_close_matches(name.lower(), [*DEFAULTS, *ROS_NAMES], 1):
+                raise PlacerecError(f"there is no parameter {name!r}; did you mean {close[0]}?")
+            else:  # A parent launch file may set it for all of a robot's nodes.
+                self._node.get_logger().warning(f"there is no parameter {name!r}; it has no effect")
         return overrides
 
     def _read_config(self, path: object) -> dict[str, Any]:

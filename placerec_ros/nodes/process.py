@@ -82,7 +82,7 @@ class Process:
             raise self._failure or PlacerecError("the nodes were stopped")
 
     def allow_interrupt(self) -> None:
-        """Let Ctrl-C or SIGTERM raise KeyboardInterrupt in the main thread, once."""
+        """Let Ctrl-C raise KeyboardInterrupt in the main thread, or SIGTERM SystemExit, once."""
         for number in STOP_SIGNALS:
             signal.signal(number, _interrupt)
 
@@ -93,10 +93,11 @@ class Process:
         deadline = monotonic() + STOP_SECONDS
         for thread in self._threads:
             thread.join(max(0, deadline - monotonic()))
-        with self.turn:
+        if self.turn.acquire(timeout=0.1):  # A callback that hangs on the disk is left behind.
             for node, executor in self._executors.items():
                 executor.shutdown(timeout_sec=0)  # Humble's would wait for a pending retrain.
                 node.destroy_node()
+            self.turn.release()
 
     def _spin(self, executor: SingleThreadedExecutor) -> None:
         while not self.stopping.is_set():
@@ -130,4 +131,4 @@ def _interrupt(number: int, frame: object) -> None:
     """Under `ros2 launch`, Ctrl-C comes twice: from the terminal and from launch."""
     for each in STOP_SIGNALS:
         signal.signal(each, signal.SIG_IGN)
-    raise KeyboardInterrupt
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)

@@ -128,6 +128,8 @@ class TrainerNode(BaseNode):
     def _beat(self) -> None:
         self._follower.update()
         self._keep_labelled()
+        if not self._follower.subscriptions:  # The last pose of a dead AMCL must not hold.
+            self._poses = StampedTrack()
         self._report_progress(Time())
 
     def _acknowledge(self) -> None:

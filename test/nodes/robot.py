@@ -83,9 +83,9 @@ class Program(subprocess.Popen):
 
 
 class Robot:
-    def __init__(self, name, folder, quick_discovery):
+    def __init__(self, name, folder, environment):
         folder.mkdir()
-        self._quick_discovery = quick_discovery
+        self.environment = environment
         self.name, self.folder, self.model = name, folder, folder / "model.placerec"
         self.node = rclpy.create_node("robot", namespace=f"/{name}/placerec")
         self.heard = defaultdict(list)
@@ -122,10 +122,8 @@ class Robot:
         self.node.destroy_node()
 
     def launch(self, command):
-        """A process with the camera node chooses its own transport, so it gets no profile."""
-        has_camera = "camera" in command or ("run" in command and "--only" not in command)
         log = self.folder / f"{len(self.programs)}.log"
-        self.programs.append(Program(command, log, {} if has_camera else self._quick_discovery))
+        self.programs.append(Program(command, log, self.environment))
         return self.programs[-1]
 
     def placerec(self, command, *words):

@@ -15,6 +15,12 @@ from placerec_ros.io.model_file import ModelFile
 from placerec_ros.nodes.transport import socket_limit
 
 
+@pytest.fixture(autouse=True)
+def _own_transport(robot):
+    """Given a profile, the camera node would not choose its transport."""
+    robot.environment = {}
+
+
 def jpeg(picture, stamp):
     data = array("B", cv2.imencode(".jpg", picture)[1].tobytes())
     return CompressedImage(header=Header(stamp=stamp), format="jpeg", data=data)
@@ -32,6 +38,8 @@ def test_a_camera_may_change_its_size_encoding_reliability_and_compression(robot
     assert robot.connect(picture)
     robot.unplug("image")
     wait_for(lambda: robot.send(jpeg(picture, robot.stamp()), 0.2, "image/compressed"))
+    robot.unplug("image/compressed")
+    wait_for(lambda: robot.send(jpeg(picture, robot.stamp()), 0.2, "image"))
 
 
 @pytest.mark.skipif(socket_limit() < 1 << 21, reason="net.core.rmem_max has no room for a frame")

@@ -40,14 +40,13 @@ def test_nodes_find_each_other_in_any_order_and_after_a_kill(taught_robot, rooms
     for name in NODES:
         nodes[name].kill()
         nodes[name].wait()
-        robot.heard["diagnostics"].clear()
         nodes |= robot.run_split([name])
         robot.connect(picture)
         robot.drive_until_known(rooms, "kitchen")
     robot.drive(novel_drive(0), lambda _: robot.views()["hall"], teaching="hall")
 
 
-def test_a_killed_trainer_loses_no_view_that_it_reported(new_robot, taught_model, rooms):
+def test_a_killed_trainer_loses_no_view_that_it_reported(new_robot, rooms):
     chance, model = random.Random(0), None
     for kill in range(KILLS):
         robot = new_robot()  # DDS takes 20 s to notice a death; a new namespace need not wait.

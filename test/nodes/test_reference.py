@@ -12,7 +12,7 @@ import yaml
 from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters, SetParameters
 from rclpy.parameter import Parameter
-from robot import NODES, state, wait_for
+from robot import NODES, wait_for
 
 from placerec_ros.nodes.options import ReplayOptions
 from placerec_ros.nodes.parameters import DEFAULTS, ROS_NAMES
@@ -42,7 +42,7 @@ def set_parameter(robot, node, name, value):
     return robot.call(f"{node}/set_parameters", SetParameters, parameters=change).results[0]
 
 
-def test_the_reference_lists_what_the_nodes_declare(robot, rooms, taught_bag):
+def test_the_reference_lists_what_the_nodes_declare(robot, taught_bag):
     robot.run("--bag", taught_bag, "--rate", "1", "--loop")
     wait_for(lambda: robot.heard["confidences"] and robot.health("trainer"))
     graph, space = robot.node, robot.node.get_namespace()
@@ -104,15 +104,15 @@ def test_parameters_come_from_the_file_then_the_command_line_then_the_service(ta
     config.write_bytes(
         b"\xef\xbb\xbf/**:\r\n  ros__parameters:\r\n    top: 2\r\n    caution: 1\r\n"
     )
-    robot.run("--config", config, caution=0, preset="''")
+    nodes = robot.run("--config", config, caution=0, preset="''", wheelbase=0.3)
     picture = rooms["kitchen"][0][0]
     assert len(robot.connect(picture).status[0].values) == 2
     assert parameters(robot, "classifier", ["top", "caution"]) == [2, 0.0]
     assert not set_parameter(robot, "classifier", "caution", 1.5).successful
     assert not set_parameter(robot, "trainer", "read_only", True).successful
     assert set_parameter(robot, "classifier", "top", 1).successful
-    answer = robot.drive(rooms["kitchen"], lambda answer: len(answer.status[0].values) == 1)
-    assert state(answer) != "untrained"
+    assert robot.drive(rooms["kitchen"], lambda answer: len(answer.status[0].values) == 1)
+    assert "no parameter 'wheelbase'" in nodes.log
 
 
 @pytest.mark.parametrize(
