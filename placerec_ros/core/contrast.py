@@ -6,6 +6,7 @@ import numpy as np
 from placerec_ros.core.arrays import Array
 
 BLIND_CONTRAST = 1.5  # Grey levels from pixel to pixel; a covered lens leaves less.
+FAINT_CONTRAST = 4.0  # Too little to tell that a place is new, as on a bare wall.
 
 
 def frame_contrast(frame: Array) -> Array:
@@ -13,8 +14,3 @@ def frame_contrast(frame: Array) -> Array:
     across = cv2.norm(frame[:, 2:], frame[:, :-2], cv2.NORM_L1)
     down = cv2.norm(frame[2:], frame[:-2], cv2.NORM_L1)
     return np.array([(across + down) / (2 * frame.size)], np.float32)
-
-
-def is_blind(contrasts: Array) -> bool:
-    """Whether the parts of a frame with these contrasts are dark, covered or featureless."""
-    return bool(contrasts.sum() < BLIND_CONTRAST * len(contrasts))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from placerec_ros.core.arrays import Array, unit_length
-from placerec_ros.core.contrast import frame_contrast, is_blind
+from placerec_ros.core.contrast import BLIND_CONTRAST, frame_contrast
 
 RECENT_VIEWS = 32
 SAME_LIKENESS = 0.98
@@ -26,7 +26,7 @@ class Keeper:
         self._recent: list[Array] = []
 
     def judge(self, frame: Array, place: str) -> Verdict:
-        if is_blind(frame_contrast(frame)):
+        if frame_contrast(frame)[0] < BLIND_CONTRAST:
             return Verdict.BLIND
         if place != self._place:
             self._place, self._recent = place, []

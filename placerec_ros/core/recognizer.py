@@ -7,11 +7,12 @@ import numpy as np
 
 from placerec_ros.core.answer import Answer, State
 from placerec_ros.core.arrays import Array
-from placerec_ros.core.contrast import is_blind
+from placerec_ros.core.contrast import BLIND_CONTRAST, FAINT_CONTRAST
 from placerec_ros.core.frames import shrink
 from placerec_ros.core.model import Model
 from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.stages import CONTRAST, Belief
+from placerec_ros.core.views import Pose
 
 
 class Recognizer:
@@ -34,10 +35,12 @@ class Recognizer:
 
     def classify(self, coefficients: Array) -> Answer:
         """Answer for a frame's coefficients in this model's basis."""
-        blind = is_blind(coefficients[:, CONTRAST])
-        belief = self._tracker.update(coefficients, blind)
-        if blind:
+        contrast = coefficients[:, CONTRAST].sum() / len(coefficients)
+        belief = self._tracker.update(coefficients, blind=contrast < BLIND_CONTRAST)
+        if contrast < BLIND_CONTRAST:
             belief = replace(belief, state=State.BLIND, position_is_sure=False)
+        elif contrast < FAINT_CONTRAST and belief.state is State.UNKNOWN:
+            belief = replace(belief, state=State.UNSURE)
         return self._name(belief)
 
     def _name(self, belief: Belief) -> Answer:
@@ -47,7 +50,8 @@ class Recognizer:
         confidences = dict(zip(names, belief.confidences[ranked].tolist(), strict=True))
         pose = labels.pose(belief.view)
         if pose:
-            pose = replace(pose, yaw=math.remainder(pose.yaw + belief.turn, math.tau))
+            yaw = math.remainder(pose.yaw + belief.turn, math.tau)
+            pose = Pose(pose.x, pose.y, yaw, pose.frame_id)
         return Answer(
             state=belief.state,
             place=names[0],

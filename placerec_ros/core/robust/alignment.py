@@ -12,9 +12,10 @@ from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
 
 CODE_ROWS, CODE_COLUMNS = (PATCH_ROWS + 1) // 2, CELL_COLUMNS // 2
 STRIPS = 4
-REACH = 5  # Cells to either side.
-SLIP_COST = 0.012  # For each cell that a strip lies off the shift of the whole.
+REACH = 7  # Cells to either side.
+SLIP_COST = 0.014  # For each cell that a strip lies off the shift of the whole.
 CODE_SCALE = 127
+PERFECT_SCORE = CODE_SCALE * CODE_ROWS * CODE_COLUMNS
 
 
 def code_of(grids: Array) -> Array:
@@ -39,37 +40,41 @@ def shifted(grids: Array, down: range, across: range) -> Array:
     return patches.take(lookup, axis=1).reshape(count, len(down) * len(across), -1)
 
 
-def align(grids: Array, codes: Array) -> Array:
-    """The likeness (n, shifts across, m) of n grids to their codes (n or 1, m, size), at most 1.
+class Alignment:
+    """Compares n grids with their codes (n or 1, m, size).
 
     Upright strips may slip against each other, as near and far things do when the camera moves.
     """
-    across = shifts_of(grids)
-    frames = shifted(grids, range(-1, 2), across)
-    frames = frames.reshape(*frames.shape[:2], STRIPS, -1).transpose(2, 0, 1, 3)
-    views = codes.astype(np.float32).reshape(*codes.shape[:2], STRIPS, -1).transpose(2, 0, 3, 1)
-    strips = (frames @ views).reshape(STRIPS, len(grids), 3, len(across), -1)
-    strips *= 1 / (CODE_SCALE * CODE_ROWS * CODE_COLUMNS)
-    for axis in (3, 3, 2):
-        _let_slip(strips.swapaxes(0, axis))
-    likeness: Array = strips.sum(axis=0).max(axis=1)
-    return likeness
+
+    def __init__(self, grids: Array, codes: Array) -> None:
+        self._across = across = shifts_of(grids)
+        frames = shifted(grids, range(-1, 2), across)
+        frames = frames.reshape(*frames.shape[:2], STRIPS, -1).transpose(2, 0, 1, 3)
+        views = codes.astype(np.float32).reshape(*codes.shape[:2], STRIPS, -1).transpose(2, 0, 3, 1)
+        self._scores = (frames @ views).reshape(STRIPS, len(grids), 3, len(across), -1)
+        # Each axis in turn is made the first, along which numpy's slices are fastest.
+        slipped = _let_slip(self._scores.transpose(3, 2, 0, 1, 4), 2)
+        slipped = _let_slip(slipped.transpose(1, 2, 3, 0, 4), 1)
+        self.likeness: Array = slipped.sum(axis=1).max(axis=(0, 2)) / PERFECT_SCORE  # (n, m)
+
+    def shift(self, grid: int, code: int) -> float:
+        """How far right of the view the frame's content lies, to a fraction of a cell."""
+        scores = self._scores[:, grid, :, :, code].max(axis=1).sum(axis=0)
+        peak = int(scores.argmax())
+        if len(scores) < CELL_COLUMNS and peak in (0, len(scores) - 1):
+            return self._across[peak]
+        left, top, right = scores.take([peak - 1, peak, peak + 1], mode="wrap").tolist()
+        return float(self._across[peak] + 0.5 * (right - left) / (2 * top - left - right + 1e-9))
 
 
-def best_shift(likeness: Array, across: range) -> float:
-    """The peak of one view's likeness over the shifts, to a fraction of a cell."""
-    peak = int(likeness.argmax())
-    if len(across) < CELL_COLUMNS and peak in (0, len(across) - 1):
-        return across[peak]
-    left, top, right = likeness.take([peak - 1, peak, peak + 1], mode="wrap").tolist()
-    return float(across[peak] + 0.5 * (right - left) / (2 * top - left - right + 1e-9))
-
-
-def _let_slip(scores: Array) -> None:
+def _let_slip(scores: Array, cells: int) -> Array:
     """Raise each score to that of its neighbours along the first axis, less the cost."""
-    slipped = scores - SLIP_COST
-    np.maximum(scores[1:], slipped[:-1], out=scores[1:])
-    np.maximum(scores[:-1], slipped[1:], out=scores[:-1])
+    scores = scores.copy()
+    for _ in range(cells):
+        slipped = scores - SLIP_COST * PERFECT_SCORE
+        np.maximum(scores[1:], slipped[:-1], out=scores[1:])
+        np.maximum(scores[:-1], slipped[1:], out=scores[:-1])
+    return scores
 
 
 @lru_cache

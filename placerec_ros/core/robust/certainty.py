@@ -1,4 +1,8 @@
-"""Whether the filter's best place can be believed, or the camera is somewhere never taught."""
+"""Whether the filter's best place can be believed, or the camera is somewhere never taught.
+
+The weights are the same for every model; docs/method.md says how they were chosen. What adapts
+them to a building are the commonness of its views and the likeness that its places reach by chance.
+"""
 
 import math
 
@@ -8,44 +12,42 @@ from placerec_ros.core.answer import State
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.settings import Behaviour
 
-# The log-odds that a view is the right one rise with its likeness. They fall with its commonness,
-# and with the likeness that other places reach by chance. All are measured from a typical match.
-TYPICAL_LIKENESS, TYPICAL_COMMONNESS, TYPICAL_CHANCE, TYPICAL_LENGTH = 0.3, 0.25, 0.17, 200
-TYPICAL_ODDS = 5.6
-LOG_LIKENESS_WEIGHT, LIKENESS_WEIGHT = 5.1, 13.2
-COMMONNESS_WEIGHT, CHANCE_WEIGHT, LENGTH_WEIGHT = 14.8, 13.7, 0.14
-CHANCE_RIVALS, LEAST_CHANCE = 8, 0.14
-# Among the taught views commonness matters less than against "elsewhere".
-RANKING_COMMONNESS_WEIGHT, RANKING_SHARPNESS = 8.0, 1.2
+# The log-likelihood of a view rises with its likeness to the frame.
+LOG_LIKENESS_WEIGHT, LIKENESS_WEIGHT = 6.1, 16.4
+# Against "elsewhere", it falls with the view's commonness, with the likeness that other places
+# reach, and when there are too few places to show how alike different ones get.
+TAUGHT_BIAS, COMMONNESS_WEIGHT, CHANCE_WEIGHT, FEW_PLACES_WEIGHT = 16.0, 11.9, 20.0, 11.9
+CHANCE_RIVALS, LEAST_CHANCE = 8, 0.1
+# Among the taught views, commonness matters less.
+RANKING_COMMONNESS_WEIGHT = 8.0
 
-EVIDENCE_PER_STEP = 0.82  # Successive frames repeat each other's luck.
-WORST_EVIDENCE = -3.8
-SEQUENCE_DISCOUNT, USUAL_FIT = 0.6, 2.4
-LEAVE_CHANCE, RETURN_CHANCE = 0.033, 0.18
-SUREST = 6.6  # Log-odds. The cap lets a few bad frames undo any number of good ones.
-FIRST_ODDS = 0.9
-
-SHARE_WEIGHT, ON_MAP_WEIGHT, CONFIDENCE_BIAS = 0.73, 0.46, -3.07
-KNOWN_ODDS, CAUTION_RANGE, STAY_KNOWN = 2.73, 4.0, 0.4
-UNKNOWN_ODDS = -1.5
+# For each step of the camera:
+EVIDENCE_WEIGHT, WORST_EVIDENCE = 0.93, -5.4
+LEAVE_CHANCE, RETURN_CHANCE = 0.026, 0.11
+SEQUENCE_DISCOUNT, USUAL_FIT = 0.55, 2.9
+# Log-odds of being on the taught map. The cap lets a few bad frames undo any number of good ones.
+FIRST_ODDS, SUREST_ODDS, UNKNOWN_ODDS = 1.8, 6.5, -1.5
+# Log-odds of the place being right.
+SHARE_WEIGHT, ON_MAP_WEIGHT, CONFIDENCE_BIAS = 0.62, 0.61, -2.65
+KNOWN_ODDS, CAUTION_RANGE, STAY_KNOWN = 3.7, 3.0, 0.4
 
 
-def ranking_evidence(likeness: Array, commonness: Array) -> Array:
-    """Each view's log-likelihood, up to a constant."""
-    return RANKING_SHARPNESS * (_match_odds(likeness) - RANKING_COMMONNESS_WEIGHT * commonness)
+def match_evidence(likeness: Array) -> Array:
+    """Each view's log-likelihood from its likeness alone, up to a constant."""
+    logs: Array = np.log(np.maximum(likeness, 0.03))
+    return LOG_LIKENESS_WEIGHT * logs + LIKENESS_WEIGHT * likeness
 
 
-def taught_evidence(likeness: Array, commonness: Array, rivals: Array, length: float) -> Array:
-    """Each view's log-likelihood against that of somewhere untaught."""
-    best_rivals = np.sort(rivals)[-CHANCE_RIVALS:]
-    chance = max(LEAST_CHANCE, float(best_rivals.sum()) / CHANCE_RIVALS)
-    base = (
-        TYPICAL_ODDS
-        + COMMONNESS_WEIGHT * TYPICAL_COMMONNESS
-        - CHANCE_WEIGHT * (chance - TYPICAL_CHANCE)
-        + LENGTH_WEIGHT * math.log(length / TYPICAL_LENGTH)
-    )
-    return _match_odds(likeness) - COMMONNESS_WEIGHT * commonness + base
+def ranking_evidence(match: Array, commonness: Array) -> Array:
+    """Each view's log-likelihood against the other views."""
+    return match - RANKING_COMMONNESS_WEIGHT * commonness
+
+
+def taught_evidence(match: Array, commonness: Array, rivals: Array, places: int) -> Array:
+    """Each view's log-likelihood against somewhere untaught. `rivals` are likenesses."""
+    chance = max(LEAST_CHANCE, sum(sorted(rivals.tolist())[-CHANCE_RIVALS:]) / CHANCE_RIVALS)
+    bias: float = TAUGHT_BIAS - CHANCE_WEIGHT * chance - FEW_PLACES_WEIGHT / max(2, places)
+    return match - COMMONNESS_WEIGHT * commonness + bias
 
 
 class Certainty:
@@ -53,7 +55,7 @@ class Certainty:
 
     def __init__(self, behaviour: Behaviour) -> None:
         self._known_odds = KNOWN_ODDS + CAUTION_RANGE * (behaviour.caution - 0.5)
-        self._on_map: float | None = None  # Log-odds.
+        self._on_map: float | None = None
 
     def update(self, prior: Array, evidence: Array, fit: float, step: float) -> None:
         """Take in the `taught_evidence` for the views that were expected with chances `prior`."""
@@ -62,11 +64,11 @@ class Certainty:
         else:
             on_map = _chance(self._on_map)
             on_map += step * (RETURN_CHANCE * (1 - on_map) - LEAVE_CHANCE * on_map)
-            odds, weight = _odds(on_map), EVIDENCE_PER_STEP * step
             # A look-alike corridor unrolls in the right order too.
-            odds -= SEQUENCE_DISCOUNT * (fit - USUAL_FIT * step)
+            odds = _odds(on_map) - SEQUENCE_DISCOUNT * (fit - USUAL_FIT * step)
+            weight = EVIDENCE_WEIGHT * step
         ratio = float(prior @ np.exp(weight * evidence)) + math.exp(WORST_EVIDENCE * step)
-        self._on_map = min(SUREST, odds + math.log(ratio))
+        self._on_map = min(SUREST_ODDS, odds + math.log(ratio))
 
     def verdict(self, share: float, was_known: bool) -> tuple[State, float]:
         """The state and confidence for a place that holds this share of the filter's mass."""
@@ -76,14 +78,6 @@ class Certainty:
         if odds > self._known_odds - STAY_KNOWN * was_known:
             return State.KNOWN, _chance(odds)
         return State.UNKNOWN if self._on_map < UNKNOWN_ODDS else State.UNSURE, _chance(odds)
-
-
-def _match_odds(likeness: Array) -> Array:
-    ratio = np.maximum(likeness, 0.03) / TYPICAL_LIKENESS
-    odds: Array = LOG_LIKENESS_WEIGHT * np.log(ratio) + LIKENESS_WEIGHT * (
-        likeness - TYPICAL_LIKENESS
-    )
-    return odds
 
 
 def _odds(chance: float) -> float:

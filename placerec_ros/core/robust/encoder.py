@@ -37,7 +37,11 @@ class Encoder:
             by_row = usual.reshape(PATCH_ROWS, CELL_COLUMNS, -1).mean(axis=1)
             usual = by_row.repeat(CELL_COLUMNS, axis=0)
         few = frames[spread_evenly(len(frames), WARP_VIEWS)]
-        maps = fit_mirror_map(few, projector), fit_warp_maps(few, projector)
+
+        def encode(frames: Array) -> Array:
+            return _grids(projector.project_all(frames), 0 * usual, whitening)
+
+        maps = fit_mirror_map(few, encode), fit_warp_maps(few, encode)
         codes = code_of(_grids(sample, usual, whitening))
         axes = _principal_axes(codes[spread_evenly(len(codes), SKETCH_VIEWS)].astype(np.float32))
         return cls(whitening, usual, *maps, axes), codes
@@ -46,11 +50,12 @@ class Encoder:
         """Coefficients (n, patches, k + 2) to grids (n, rows, columns, k)."""
         return _grids(coefficients, self.usual, self.whitening)
 
-    def mirrored_grids(self, coefficients: Array) -> Array:
-        by_row = coefficients.reshape(len(coefficients), PATCH_ROWS, -1, coefficients.shape[-1])
-        mirrored = by_row[:, :, ::-1].copy().reshape(coefficients.shape)
-        mirrored[..., COMPONENTS] = mirrored[..., COMPONENTS] @ self.mirror_map
-        return self.grids(mirrored)
+    def mirrored(self, grids: Array) -> Array:
+        """The grids of the same frames with left and right swapped."""
+        mirrored: Array = (grids.reshape(-1, grids.shape[-1]) @ self.mirror_map).reshape(
+            grids.shape
+        )
+        return mirrored[:, :, ::-1]
 
     def sketches(self, codes: Array) -> Array:
         """A short unit vector for each view."""

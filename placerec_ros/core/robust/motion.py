@@ -11,7 +11,6 @@ from placerec_ros.core.robust.patches import PATCH_ROWS
 from placerec_ros.core.stages import COMPONENTS, CONTRAST
 
 BANDS, BAND_COLUMNS = 5, 3
-STILL = 0.035  # Less change than this is sensor noise.
 STEP_CHANGE = 0.125
 STEP_UNLIKENESS = 0.74
 
@@ -27,11 +26,11 @@ def looks_of(coefficients: Array) -> Array:
 
 def change_between(looks: Array, others: Array) -> Array:
     """From 0 for the same picture to about 1. The median band decides, not a passer-by."""
-    change: Array = 1 - np.sort(np.einsum("nbi,nbi->nb", looks, others))[:, BANDS // 2]
+    change: Array = 1 - np.sort(np.einsum("...bi,...bi->...b", looks, others))[:, BANDS // 2]
     return change
 
 
-def step_length(change: Array, likeness: Array) -> Array:
+def step_length(change: Array | float, likeness: Array) -> Array:
     """At most 1. Aligned likeness discounts a mere turn, and raw change discounts noise."""
     length: Array = np.minimum(change / STEP_CHANGE, (1 - likeness) / STEP_UNLIKENESS).clip(0.02, 1)
     return length

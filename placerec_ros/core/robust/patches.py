@@ -91,14 +91,16 @@ _blurs = lru_cache(_Blurs)
 
 def _windows(cells: int, size: int, wraps: bool) -> Array:
     starts = np.arange(cells if wraps else cells - size + 1)
-    return (starts[:, None] + np.arange(size)) % cells
+    windows: Array = (starts[:, None] + np.arange(size)) % cells
+    return windows
 
 
 @lru_cache
 def _patch_cells(wraps: bool) -> Array:
     rows = _windows(CELL_ROWS, PATCH_HEIGHT, False)[:, None, :, None]
     columns = _windows(CELL_COLUMNS, PATCH_WIDTH, wraps)[None, :, None, :]
-    return (rows * CELL_COLUMNS + columns).ravel()
+    cells: Array = (rows * CELL_COLUMNS + columns).ravel()
+    return cells
 
 
 @lru_cache
@@ -108,7 +110,8 @@ def _votes() -> Array:
 
     def shares(position: Array, bins: int) -> Array:
         gap = (position * bins - np.arange(bins) + bins / 2) % bins - bins / 2
-        return np.maximum(0, 1 - np.abs(gap))
+        nearness: Array = np.maximum(0, 1 - np.abs(gap))
+        return nearness
 
     unsigned, signed = shares(2 * turn, UNSIGNED_BINS), shares(1 / 8 - turn, SIGNED_BINS)
     return np.hstack([unsigned, SIGNED_WEIGHT * signed]).astype(np.float32)

@@ -8,14 +8,14 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.robust.route import Route
 
 # Backwards, as taught, and fast: in steps of the route for each step of the camera.
-SPEEDS = np.array([-1.0, 1.0, 2.5])
+SPEEDS = np.array([-1.0, 1.0, 2.0])
 SPEED_SPREADS = np.array([0.67, 0.25, 0.67])
 SPEED_SHARES = np.array([0.2, 0.6, 0.2])
 # Chances for each step.
 NEW_SPEED = 0.04
-JUMP_ANYWHERE, JUMP_IN_PLACE, JUMP_NEARBY = 0.11, 0.07, 0.08
-NEARBY_STEPS = 1.3
-LIVE_HYPOTHESES, LEADING_HYPOTHESES = 12, 3
+JUMP_ANYWHERE, JUMP_NEARBY = 0.1, 0.06
+NEARBY_STEPS = 2.0
+LIVE_HYPOTHESES, LEADING_HYPOTHESES = 12, 2
 LOOK_AHEAD = np.array([-3, -2, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 4])
 
 
@@ -24,20 +24,21 @@ class RouteFilter:
 
     def __init__(self, route: Route) -> None:
         self._route = route
-        self._place_widths = np.bincount(route.places, route.widths)
+        self._place_count = int(route.places.max()) + 1
         self._borders = (route.along[1:] + route.along[:-1]) / 2
-        self.length = float(self._place_widths.sum())
+        self.length = float(route.widths.sum())
         self.reset()
 
     def reset(self) -> None:
         self._views: Array = np.zeros(0, np.intp)  # Best first.
         self._mass: Array = np.zeros((len(SPEEDS), 0))
-        self.place_mass: Array = np.zeros(len(self._place_widths))
+        self.place_mass: Array = np.zeros(self._place_count)
 
     def expected_views(self) -> Array:
         """The views that the leading hypotheses could reach next."""
         ahead = self._route.along[self._views[:LEADING_HYPOTHESES], None] + LOOK_AHEAD
-        return self._borders.searchsorted(ahead.ravel())
+        views: Array = self._borders.searchsorted(ahead.ravel())
+        return views
 
     def predict(self, views: Array, step: float) -> Array:
         """The chance (speeds, views) of being at each of these views after a step so long."""
@@ -46,11 +47,8 @@ class RouteFilter:
         metres = np.abs(route.positions[views, None] - route.positions[self._views])
         nearby = np.exp(np.fmin(np.abs(gaps), metres / route.stride) / -NEARBY_STEPS)
         mass = self._mass.sum(axis=0)
-        in_place = (self.place_mass / self._place_widths)[route.places[views]]
         anywhere = step * JUMP_ANYWHERE if len(mass) else 1.0
-        jumped = anywhere / self.length + step * (
-            JUMP_IN_PLACE * in_place + JUMP_NEARBY * (nearby @ mass)
-        )
+        jumped = anywhere / self.length + step * JUMP_NEARBY * (nearby @ mass)
 
         shares, switch = SPEED_SHARES[:, None], step * NEW_SPEED
         moving = (1 - switch) * self._mass + switch * shares * mass
@@ -73,5 +71,5 @@ class RouteFilter:
         mass: Array = posterior.sum(axis=0)
         live = (-mass).argsort()[:LIVE_HYPOTHESES]
         self._views, self._mass = views[live], posterior[:, live]
-        self.place_mass = np.bincount(self._route.places[views], mass, len(self._place_widths))
+        self.place_mass = np.bincount(self._route.places[views], mass, self._place_count)
         return mass, fit

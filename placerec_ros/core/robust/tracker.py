@@ -8,93 +8,98 @@ import numpy as np
 from placerec_ros.core.answer import State
 from placerec_ros.core.arrays import Array, top_indices
 from placerec_ros.core.robust import motion
-from placerec_ros.core.robust.alignment import align, best_shift, code_of, shifts_of
-from placerec_ros.core.robust.certainty import Certainty, ranking_evidence, taught_evidence
+from placerec_ros.core.robust.alignment import Alignment, code_of
+from placerec_ros.core.robust.certainty import (
+    Certainty,
+    match_evidence,
+    ranking_evidence,
+    taught_evidence,
+)
 from placerec_ros.core.robust.habit import Habit
 from placerec_ros.core.robust.mount import Mount
 from placerec_ros.core.robust.route_filter import RouteFilter
+from placerec_ros.core.robust.sights import Sights
 from placerec_ros.core.robust.view_map import ViewMap
-from placerec_ros.core.robust.warps import Warp, unwarp
+from placerec_ros.core.robust.warps import unwarp
 from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.stages import Belief
 
-TRIAL_VIEWS = 6
+SEARCHING_VIEWS, FOLLOWING_VIEWS, TRIAL_VIEWS = 40, 8, 6
 PRESENT_FRAME_WEIGHT = 0.4
-SURE_POSITION = 0.5  # Metres of sigma.
-POSITION_ERROR, LEAST_POSITION_SIGMA = 0.9, 0.05  # Strides for each unit of unlikeness; metres.
+SURE_POSITION, SURE_LIKENESS = 0.5, 0.55  # Metres of sigma.
+POSITION_ERROR, LEAST_POSITION_SIGMA = 1.7, 0.08  # Strides for each unit of unlikeness; metres.
 YAW_ERROR, LEAST_YAW_SIGMA = 0.3, 0.02  # Radians, likewise.
 
 
 class ViewTracker:
+    _belief: Belief
+
     def __init__(self, view_map: ViewMap, behaviour: Behaviour) -> None:
         self._map, self._behaviour = view_map, behaviour
         self._filter = RouteFilter(view_map.route)
         self._start()
 
-    def _start(self) -> None:
-        self._filter.reset()
-        self._certainty, self._habit, self._mount = Certainty(self._behaviour), Habit(), Mount()
-        self._belief = Belief(State.UNKNOWN, np.zeros(len(self._filter.place_mass)), 0)
-        self._last_look: Array | None = None
-        self._last_code = np.zeros_like(self._map.codes[:1])
-
     def update(self, coefficients: Array, blind: bool) -> Belief:
         if self._behaviour.single_frame:
             self._start()
         if blind:
-            return self._lose_sight()
+            self._lose_track()  # The robot may be carried off unseen.
+            return replace(self._belief, confidences=self._belief.confidences / 2)
         look = motion.looks_of(coefficients[None])
-        change = np.ones(1)
-        if self._last_look is not None:
-            change = motion.change_between(look, self._last_look)
-        if change[0] > motion.STILL:  # Seeing the same again is no new evidence.
-            self._last_look = look
-            self._belief = self._observe(coefficients, change)
-        return self._belief
+        belief, change = self._sights.recall(look)
+        if belief is None:
+            belief = self._observe(coefficients, change)
+            self._sights.note(look, belief)
+        self._belief = belief
+        return belief
 
-    def _lose_sight(self) -> Belief:
-        """The robot may be carried off unseen, so the next frame must stand on its own."""
-        self._certainty, self._last_look = Certainty(self._behaviour), None
-        self._last_code = np.zeros_like(self._last_code)
-        self._belief = replace(self._belief, state=State.BLIND)
-        return replace(self._belief, confidences=self._belief.confidences / 2)
+    def _start(self) -> None:
+        self._lose_track()
+        self._habit, self._mount = Habit(), Mount()
+        self._belief = Belief(State.UNKNOWN, np.zeros(len(self._filter.place_mass)), 0)
 
-    def _observe(self, coefficients: Array, change: Array) -> Belief:
+    def _lose_track(self) -> None:
+        self._filter.reset()
+        self._certainty, self._sights = Certainty(self._behaviour), Sights()
+        self._last_code = np.zeros_like(self._map.codes[:1])
+
+    def _observe(self, coefficients: Array, change: float) -> Belief:
         view_map = self._map
-        seen = self._grid(coefficients, self._mount.warp)
-        grid = self._habit.remove(seen)[None]
-        views = np.union1d(view_map.shortlist(grid), self._filter.expected_views())
+        seen = view_map.encoder.grids(coefficients[None])[0]
+        unusual = self._habit.remove(seen)
+        grid = unwarp(unusual, self._mount.warp, view_map.encoder.warp_maps)[None]
+        likeliest = FOLLOWING_VIEWS if self._belief.state is State.KNOWN else SEARCHING_VIEWS
+        views = np.union1d(view_map.shortlist(grid, likeliest), self._filter.expected_views())
         codes = np.concatenate([view_map.codes[views], self._last_code])
-        by_shift = align(grid, codes[None])[0]
-        likeness = by_shift.max(axis=0)
-        likeness, step = likeness[:-1], float(motion.step_length(change, likeness[-1])[0])
+        aligned = Alignment(grid, codes[None])
+        likeness = aligned.likeness[0, :-1]
+        step = float(motion.step_length(change, aligned.likeness[0, -1]))
 
         commonness = view_map.commonness[views]
-        ranking = ranking_evidence(likeness, commonness)
+        match = match_evidence(likeness)
+        ranking = ranking_evidence(match, commonness)
         prior = self._filter.predict(views, step)
         mass, fit = self._filter.correct(views, prior, step * ranking)
         rivals = likeness[view_map.route.are_rivals(views, views[likeness.argmax()])]
-        evidence = taught_evidence(likeness, commonness, rivals, self._filter.length)
+        evidence = taught_evidence(match, commonness, rivals, len(self._filter.place_mass))
         self._certainty.update(prior.sum(axis=0), evidence, fit, step)
 
         self._habit.note(seen, step)
-        self._last_code = code_of(seen[None])
-        self._try_another_mount(coefficients, codes[top_indices(likeness, TRIAL_VIEWS)], likeness)
+        self._last_code = code_of(grid)
+        self._try_another_mount(unusual, codes, likeness)
 
         best = self._best_view(views, mass, ranking)
-        turn = best_shift(by_shift[:, best], shifts_of(grid)) * float(view_map.cell_angle)
+        turn = aligned.shift(0, best) * float(view_map.cell_angle)
         return self._decide(views, mass, best, float(likeness[best]), turn)
 
-    def _grid(self, coefficients: Array, warp: Warp) -> Array:
-        encoder = self._map.encoder
-        grid: Array = encoder.grids(unwarp(coefficients, warp, encoder.warp_maps)[None])[0]
-        return grid
-
-    def _try_another_mount(self, coefficients: Array, codes: Array, likeness: Array) -> None:
-        if self._map.is_panorama or self._behaviour.single_frame:
+    def _try_another_mount(self, unusual: Array, codes: Array, likeness: Array) -> None:
+        if self._map.is_panorama or self._behaviour.single_frame or not self._mount.is_due():
             return
-        grid = self._habit.remove(self._grid(coefficients, self._mount.challenger))
-        self._mount.report(float(align(grid[None], codes[None]).max() - likeness.max()))
+        grid = unwarp(unusual, self._mount.challenger, self._map.encoder.warp_maps)
+        likeliest = codes[top_indices(likeness, TRIAL_VIEWS)]
+        self._mount.report(
+            float(Alignment(grid[None], likeliest[None]).likeness.max() - likeness.max())
+        )
 
     def _best_view(self, views: Array, mass: Array, ranking: Array) -> int:
         """In the best place, the view with much mass round it that also matches this frame."""
@@ -124,5 +129,7 @@ class ViewTracker:
             turn,
             position_sigma=sigma,
             yaw_sigma=LEAST_YAW_SIGMA + YAW_ERROR * unlikeness,
-            position_is_sure=state is State.KNOWN and sigma < SURE_POSITION,
+            position_is_sure=state is State.KNOWN
+            and sigma < SURE_POSITION
+            and likeness > SURE_LIKENESS,
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from placerec_ros.core.arrays import Array, spread_evenly, top_indices
 from placerec_ros.core.robust import motion
-from placerec_ros.core.robust.alignment import align, best_shift, code_of, shifts_of
+from placerec_ros.core.robust.alignment import Alignment, code_of
 from placerec_ros.core.robust.encoder import Encoder
 from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
 from placerec_ros.core.robust.route import Route
@@ -15,7 +15,7 @@ from placerec_ros.core.stages import Training
 
 SAMPLE_VIEWS = 1024  # Every view is compared with a sample, so that training time stays linear.
 SPARE_CANDIDATES = 4
-LIKELIEST, RIVALS, RIVAL_POOL = 20, 10, 256
+RIVALS, RIVAL_POOL = 8, 256
 USUAL_FIELD_OF_VIEW = np.radians(65)
 CLEAR_LIKENESS = 0.5
 
@@ -47,16 +47,17 @@ class ViewMap:
             sketches[views] = encoder.sketches(codes[views])
 
             # A mirror image is a place that was never taught, yet is built like this one.
-            mirrored = encoder.mirrored_grids(coefficients)
+            mirrored = encoder.mirrored(grids)
             rough = encoder.rough_likeness(mirrored, sample_sketches)
             rivals = np.hstack([sample[top_indices(rough, SPARE_CANDIDATES)], codes[views, None]])
-            commonness[views] = align(mirrored, rivals).max(axis=(1, 2))
+            commonness[views] = Alignment(mirrored, rivals).likeness.max(axis=1)
 
             earlier = np.concatenate([looks[:1] if last_look is None else last_look, looks[:-1]])
             last_look = looks[-1:]
-            by_shift = align(grids, codes[(views - 1).clip(0), None])[..., 0]
-            shifts = [best_shift(each, shifts_of(grids)) for each in by_shift]
-            moves.append(np.array([motion.change_between(looks, earlier), by_shift.max(1), shifts]))
+            aligned = Alignment(grids, codes[(views - 1).clip(0), None])
+            shifts = [aligned.shift(view, 0) for view in range(len(views))]
+            change = motion.change_between(looks, earlier)
+            moves.append(np.array([change, aligned.likeness[:, 0], shifts]))
 
         change, likeness, shift = np.hstack(moves)
         route = Route.of(labels, motion.step_length(change, likeness), likeness)
@@ -68,13 +69,13 @@ class ViewMap:
     def is_panorama(self) -> bool:
         return len(self.encoder.usual) == PATCH_ROWS * CELL_COLUMNS
 
-    def shortlist(self, grid: Array) -> Array:
+    def shortlist(self, grid: Array, likeliest: int) -> Array:
         """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals."""
         rough = self.encoder.rough_likeness(grid, self.sketches)[0]
         pool = top_indices(rough, RIVAL_POOL)
         pool = pool[(-rough[pool]).argsort()]
         rivals = pool[self.route.are_rivals(pool, pool[0])]
-        return np.concatenate([pool[:LIKELIEST], rivals[:RIVALS]])
+        return np.concatenate([pool[:likeliest], rivals[:RIVALS]])
 
     def matches(
         self, training: Training, views: Array, allowed: Callable[[Array, Array], Array], count: int
@@ -86,7 +87,7 @@ class ViewMap:
             rough = self.encoder.rough_likeness(grids, self.sketches)
             rough[~allowed(batch[:, None], everyone)] = -np.inf
             candidates = top_indices(rough, count + SPARE_CANDIDATES)
-            likeness = align(grids, self.codes[candidates]).max(axis=1)
+            likeness = Alignment(grids, self.codes[candidates]).likeness
             likeness *= allowed(batch[:, None], candidates)
             best = (-likeness).argsort()[:, :count]
             found.append(np.take_along_axis(candidates, best, 1))

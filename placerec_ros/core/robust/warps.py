@@ -4,16 +4,18 @@ The classifier sees coefficients, not pixels. So a warp moves the patches over t
 each by a linear map that is fitted to warped copies of the taught frames.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 
-from placerec_ros.core.arrays import Array
+from placerec_ros.core.arrays import Array, unit_length
 from placerec_ros.core.robust.patches import CELL_COLUMNS, CELL_ROWS, PATCH_ROWS
-from placerec_ros.core.stages import COMPONENTS, CONTRAST, Projector
+
+Encode: TypeAlias = Callable[[Array], Array]  # Frames to whitened patches (n, rows, columns, k).
 
 ROLL_STEP = np.radians(7)
 ZOOM_STEP = 1.14
@@ -37,46 +39,41 @@ class Warp(NamedTuple):
         return np.column_stack([zoom @ [[cos, sin], [-sin, cos]], [0, self.tilt]])
 
 
-def fit_warp_maps(frames: Array, projector: Projector) -> Array:
-    """(axes, steps, k, k): how each step along each axis changes a patch's components."""
-    plain = _components(frames, projector)
-    depth = plain.shape[-1]
+def fit_warp_maps(frames: Array, encode: Encode) -> Array:
+    """(axes, steps, k, k): how each step along each axis changes a patch."""
+    plain = encode(frames)
+    count, _, columns, depth = plain.shape
     maps = np.tile(np.eye(depth, dtype=np.float32), (FITTED_AXES, len(STEPS), 1, 1))
     for axis, steps in product(range(FITTED_AXES), STEPS):
         if steps:
             warp = Warp(*(steps * (each == axis) for each in range(FITTED_AXES)))
-            wanted = _components(np.array([_warp_frame(each, warp) for each in frames]), projector)
-            blend, seen = _resampling(warp, plain.shape[1] // PATCH_ROWS)
-            whole = seen == 1
-            maps[axis, steps + MOST_STEPS] = _fit((blend @ plain)[:, whole], wanted[:, whole])
+            wanted = encode(np.array([_warp_frame(frame, warp) for frame in frames]))
+            blend, seen = _resampling(warp, columns)
+            moved, whole = blend @ plain.reshape(count, -1, depth), seen == 1
+            wanted = wanted.reshape(moved.shape)
+            maps[axis, steps + MOST_STEPS] = _fit(moved[:, whole], wanted[:, whole])
     return maps
 
 
-def fit_mirror_map(frames: Array, projector: Projector) -> Array:
-    """(k, k): how a patch's components change when left and right are swapped."""
-    plain = _components(frames, projector)
-    wanted = _components(frames[..., ::-1].copy(), projector)
-    moved = plain.reshape(len(frames), PATCH_ROWS, -1, plain.shape[-1])[:, :, ::-1]
+def fit_mirror_map(frames: Array, encode: Encode) -> Array:
+    """(k, k): how a patch changes when left and right are swapped."""
+    moved = encode(frames)[:, :, ::-1]
     # A panorama's last column of patches spans the seam, and stays the last.
     seam = moved.shape[2] == CELL_COLUMNS
-    return _fit(np.roll(moved, -seam, axis=2), wanted)
+    return _fit(np.roll(moved, -seam, axis=2), encode(frames[..., ::-1].copy()))
 
 
-def unwarp(coefficients: Array, warp: Warp, maps: Array) -> Array:
-    """A frame's coefficients as the taught camera would have them. The unseen has no contrast."""
+def unwarp(grid: Array, warp: Warp, maps: Array) -> Array:
+    """A grid as the taught camera would have seen it, with zeros for what is out of sight."""
     if not any(warp):
-        return coefficients
-    blend, seen = _resampling(warp, len(coefficients) // PATCH_ROWS)
-    moved: Array = blend @ coefficients
-    moved[:, CONTRAST] *= seen
+        return grid
+    blend, _ = _resampling(warp, grid.shape[1])
+    moved = blend @ grid.reshape(len(blend), -1)
     for axis, steps in enumerate(warp[:FITTED_AXES]):
         if steps:
-            moved[:, COMPONENTS] = moved[:, COMPONENTS] @ maps[axis, steps + MOST_STEPS]
-    return moved
-
-
-def _components(frames: Array, projector: Projector) -> Array:
-    return projector.project_all(frames)[..., COMPONENTS]
+            moved = moved @ maps[axis, steps + MOST_STEPS]
+    # Blending shortens the patches. At equal length, every warp matches by chance equally well.
+    return unit_length(moved.ravel(), float(np.linalg.norm(grid))).reshape(grid.shape)
 
 
 def _fit(given: Array, wanted: Array) -> Array:
@@ -109,5 +106,5 @@ def _resampling(warp: Warp, columns: int) -> tuple[Array, Array]:
     seen = (1 - np.abs(source - inside) / [[1], [2]]).clip(0).prod(axis=0)
     across = (1 - np.abs(x[:, None] - np.arange(columns))).clip(0)
     down = (1 - np.abs(y[:, None] - np.arange(PATCH_ROWS))).clip(0)
-    blend = (down[:, :, None] * across[:, None]).reshape(len(seen), -1)
-    return blend.astype(np.float32), seen.astype(np.float32)
+    blend = (down[:, :, None] * across[:, None]).reshape(len(seen), -1) * seen[:, None]
+    return blend.astype(np.float32), seen

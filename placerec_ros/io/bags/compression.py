@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-import lz4.frame  # type: ignore[import-untyped]
+import lz4.frame
 
 from placerec_ros.core.errors import PlacerecError
 
