@@ -13,12 +13,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+from tasks import endless_views
 
 from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.core.views import View
@@ -56,15 +56,6 @@ def placerec(*words: object) -> Cost:
     began = time.perf_counter()
     printed = subprocess.check_output([sys.executable, "-c", MEASURED, *map(str, words)])
     return Cost(time.perf_counter() - began, int(printed.split()[-1]) * 1024 / 1e6)
-
-
-def endless_views() -> Iterator[View]:
-    """A tour of one building after another, each with its own textures and place names."""
-    tour = first_tour()
-    for number in count(1):
-        for view in Building(Pinhole(64, 48), seed=number).views(tour):
-            pose = replace(view.pose, x=view.pose.x + 100 * number)
-            yield replace(view, place=f"{view.place} {number}", pose=pose, tour=number)
 
 
 def store(path: Path, views: Iterator[View], number: int) -> None:

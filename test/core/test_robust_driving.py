@@ -1,0 +1,134 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from placerec_ros.core.answer import State
+from placerec_ros.core.model import learn
+from placerec_ros.core.recognizer import Recognizer
+from placerec_ros.core.settings import Behaviour
+from placerec_ros.core.views import Views
+from placerec_ros.sim.building import EVENING, Building
+from placerec_ros.sim.cameras import Pinhole
+from placerec_ros.sim.plan import UNTAUGHT
+from placerec_ros.sim.tours import second_tour
+
+
+def drive(model, views, **behaviour):
+    recognizer = Recognizer(model, Behaviour(**behaviour))
+    return [recognizer.recognize(view.frame) for view in views]
+
+
+def in_place(views, place):
+    return [view for view in views if view.place == place]
+
+
+def metres(answer, view):
+    return np.hypot(answer.pose.x - view.pose.x, answer.pose.y - view.pose.y)
+
+
+def named_and_wrong(answers, views):
+    """The share of taught frames named rightly, and how many are named wrongly beyond a doorway."""
+    known = [(a, view) for a, view in zip(answers, views, strict=True) if a.state is State.KNOWN]
+    right = sum(a.place == view.place for a, view in known)
+    wrong = sum(a.place != view.place and metres(a, view) > 1 for a, view in known)
+    return right / sum(view.place != UNTAUGHT for view in views), wrong
+
+
+def noisy(view, count, sigma):
+    frames = np.random.default_rng(0).normal(view.frame, sigma, (count, *view.frame.shape))
+    return [replace(view, frame=frame.clip(0, 255).astype(np.uint8)) for frame in frames]
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1), slice(None, None, 3)])
+def test_another_tour_is_named_and_never_wrongly(learnt_model, asked_views, order):
+    named, wrong = named_and_wrong(drive(learnt_model, asked_views[order]), asked_views[order])
+    assert named > 0.7
+    assert wrong == 0
+
+
+def test_an_untaught_room_is_unknown_with_few_places_taught(taught_tour, asked_tour):
+    model = learn(Views.of(Building().views(taught_tour)))
+    views = Building(light=EVENING).views(asked_tour)
+    answers = drive(model, views)
+    assert named_and_wrong(answers, views)[1] == 0
+    states = [a.state for a, view in zip(answers, views, strict=True) if view.place == UNTAUGHT]
+    assert states.count(State.UNKNOWN) > len(states) / 2
+
+
+def test_caution_trades_known_answers_away(learnt_model, asked_views):
+    views = asked_views[:200]
+    named = [named_and_wrong(drive(learnt_model, views, caution=c), views)[0] for c in (0, 0.5, 1)]
+    assert named[0] > named[1] > named[2] > 0
+
+
+def test_position_error_stays_within_its_stated_sigma(learnt_model, asked_views):
+    pairs = zip(drive(learnt_model, asked_views), asked_views, strict=True)
+    known = [(a, metres(a, view)) for a, view in pairs if a.state is State.KNOWN]
+    assert np.mean([error < 2.45 * a.position_sigma for a, error in known]) > 0.95
+    assert max(error for a, error in known if a.position_is_sure) < 1
+
+
+def test_a_carried_robot_drops_the_old_place_and_finds_the_new(learnt_model, asked_views):
+    before, after = in_place(asked_views, "kitchen")[:25], in_place(asked_views, "library")[20:30]
+    answers = drive(learnt_model, before + after)
+    known = [answer.place if answer.state is State.KNOWN else "" for answer in answers]
+    assert known[24] == "kitchen"
+    assert "kitchen" not in known[27:]
+    assert known[-1] == "library"
+
+
+@pytest.mark.parametrize("sigma", [1, 5])
+def test_standing_still_makes_nothing_known(learnt_model, asked_views, sigma):
+    for view in in_place(asked_views, UNTAUGHT)[10:50:10]:
+        answers = drive(learnt_model, noisy(view, 200, sigma))
+        assert State.KNOWN not in {answer.state for answer in answers}
+
+
+def test_swaying_between_two_sights_adds_no_evidence(learnt_model, asked_views):
+    answers = drive(learnt_model, in_place(asked_views, UNTAUGHT)[20:23:2] * 50)
+    assert answers[-2:] == answers[:2]
+
+
+def test_parked_in_a_taught_room_it_stays_known(learnt_model, asked_views):
+    answers = drive(learnt_model, noisy(in_place(asked_views, "library")[25], 300, 2))
+    assert {(answer.state, answer.place) for answer in answers} == {(State.KNOWN, "library")}
+
+
+@pytest.mark.parametrize(("grey", "sigma"), [(3, 0.5), (150, 0.5), (10, 2)])
+def test_covered_camera_is_blind_or_unsure_and_recovers(learnt_model, asked_views, grey, sigma):
+    views = in_place(asked_views, "library")[15:30]
+    blank = noisy(replace(views[0], frame=np.full((48, 64), grey)), 10, sigma)
+    states = [answer.state for answer in drive(learnt_model, views[:10] + blank + views[10:])]
+    assert set(states[11:20]) <= {State.BLIND, State.UNSURE}
+    assert states[10] is not State.KNOWN
+    assert states[9] is states[-1] is State.KNOWN
+
+
+@pytest.mark.parametrize("camera", [Pinhole(roll=10), Pinhole(tilt=6), Pinhole(zoom=0.8)])
+def test_a_camera_mounted_otherwise_is_adapted_to(learnt_model, camera):
+    views = Building(camera, EVENING).views(second_tour())
+    named, wrong = named_and_wrong(drive(learnt_model, views)[200:], views[200:])
+    assert named > 0.55
+    assert wrong == 0
+
+
+def test_single_frames_are_judged_alone(learnt_model, asked_views):
+    views = asked_views[200:230]
+    forwards = drive(learnt_model, views, single_frame=True)
+    assert forwards == drive(learnt_model, views[::-1], single_frame=True)[::-1]
+
+
+def test_learning_new_places_keeps_the_old_ones(taught_views, asked_views):
+    views, asked = Views.of(taught_views[::3]), in_place(asked_views, "library")
+    model = first = learn(views)
+    for seed in range(1, 4):
+        new = [
+            replace(view, place=f"new {seed}")
+            for view in Building(seed=seed).views(second_tour()[:20])
+        ]
+        model = learn(Views.of(taught_views[::3] + new), start=model.basis)
+    before, after = (
+        [a.place for a in drive(each, asked)].count("library") for each in (first, model)
+    )
+    assert after >= before - 1

@@ -1,0 +1,92 @@
+from itertools import product
+
+import cv2
+import numpy as np
+import pytest
+
+from placerec_ros.core.arrays import unit_length
+from placerec_ros.core.model import Model, learn
+from placerec_ros.core.recognizer import Recognizer
+from placerec_ros.core.robust import alignment
+from placerec_ros.core.robust.warps import ROLL_STEP, Warp, unwarp
+from placerec_ros.core.settings import Behaviour, Geometry, Settings
+from placerec_ros.core.views import Views
+from placerec_ros.sim.building import Building
+from placerec_ros.sim.cameras import Mirror
+from placerec_ros.sim.tours import first_tour, scattered
+
+
+def likeness_by_loops(grid, code):
+    view = code.reshape(8, 5, -1) / alignment.PERFECT_SCORE
+    padded, reach = np.pad(grid, ((1, 1), (9, 9), (0, 0))), alignment.REACH
+    shifts = list(product(range(-1, 2), range(-reach, reach + 1)))
+
+    def strip(number, dy, dx):
+        patches = product((2 * number, 2 * number + 1), range(5))
+        return sum(padded[2 * y + dy + 1, 2 * x + dx + 9] @ view[x, y] for x, y in patches)
+
+    def slipped(number, dy, dx):
+        near = [(y, x) for y, x in shifts if abs(y - dy) <= 1 and abs(x - dx) <= 2]
+        cost = alignment.SLIP_COST
+        return max(strip(number, y, x) - cost * (abs(y - dy) + abs(x - dx)) for y, x in near)
+
+    return max(sum(slipped(number, *shift) for number in range(4)) for shift in shifts)
+
+
+def test_alignment_equals_plain_loops():
+    grids = unit_length(np.random.default_rng(0).standard_normal((3, 9, 15, 6), np.float32))
+    codes = alignment.code_of(grids)
+    expected = [likeness_by_loops(grids[0], code) for code in codes]
+    found = alignment.Alignment(grids[:1], codes[None]).likeness[0]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    assert found[0] == pytest.approx(1, abs=0.01)
+
+
+def grid_of(model, frame):
+    return model.classifier.view_map.encoder.grids(model.projector.project(frame)[None])
+
+
+def likeness(grid, other):
+    return alignment.Alignment(grid, alignment.code_of(other)[None]).likeness.item()
+
+
+def test_mirroring_patches_equals_mirroring_pixels(learnt_model, taught_views):
+    frame, encoder = taught_views[60].frame, learnt_model.classifier.view_map.encoder
+    wanted = grid_of(learnt_model, frame[:, ::-1].copy())
+    assert likeness(encoder.mirrored(grid_of(learnt_model, frame)), wanted) > 0.8
+
+
+def test_unwarping_undoes_a_roll(learnt_model, taught_views):
+    frame, maps = taught_views[60].frame, learnt_model.classifier.view_map.encoder.warp_maps
+    turn = cv2.getRotationMatrix2D((31.5, 23.5), np.degrees(2 * ROLL_STEP), 1)
+    rolled = grid_of(learnt_model, cv2.warpAffine(frame, turn, (64, 48), borderMode=1))
+    plain, undone = grid_of(learnt_model, frame), unwarp(rolled[0], Warp(roll=2), maps)[None]
+    assert likeness(undone, plain) > likeness(rolled, plain) + 0.2
+
+
+def test_a_model_answers_the_same_after_a_trip_through_arrays(learnt_model, asked_views):
+    model = learnt_model
+    copy = Model.from_arrays(model.id, model.geometry, model.settings, model.arrays())
+    frames = [view.frame for view in asked_views[:30]]
+    answers = [list(map(Recognizer(each).recognize, frames)) for each in (model, copy)]
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_a_few_views_are_enough_to_learn_from(taught_views, count):
+    views = taught_views[::120][:count]
+    recognizer = Recognizer(learn(Views.of(views)), Behaviour(single_frame=True))
+    assert [recognizer.recognize(view.frame).view_id for view in views] == list(range(count))
+
+
+def test_omni_finds_place_and_heading_whichever_way_the_robot_faces():
+    rooms, geometry = ("kitchen", "library"), Geometry(ring=Mirror().ring)
+    building, stops = Building(Mirror()), scattered(40, rooms)
+    views = Views.of(building.views(first_tour(rooms)[::2], geometry))
+    model = learn(views, Settings(preset="omni"), geometry)
+    answers = list(
+        map(Recognizer(model, Behaviour(single_frame=True)).recognize, building.film(stops))
+    )
+    assert [answer.place for answer in answers] == [stop.place for stop in stops]
+    errors = np.subtract([a.pose.yaw for a in answers], [stop.pose.yaw for stop in stops])
+    assert np.median(np.abs(np.angle(np.exp(1j * errors), deg=True))) < 3
