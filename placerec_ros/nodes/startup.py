@@ -1,7 +1,6 @@
 """The nodes by name, in the order in which a frame passes through them."""
 
 from collections.abc import Collection
-from contextlib import nullcontext
 
 from placerec_ros.nodes.camera import CameraNode
 from placerec_ros.nodes.classifier import ClassifierNode
@@ -20,7 +19,7 @@ NODES = {
 
 def start_nodes(process: Process, names: Collection[str] = tuple(NODES)) -> None:
     # No callback runs until all are wired. The first node of a process starts its DDS.
-    with process.turn, room_for_large_frames() if "camera" in names else nullcontext():
+    with process.turn, room_for_large_frames():
         for name, kind in NODES.items():
             if name in names:
                 process.add(kind(process))

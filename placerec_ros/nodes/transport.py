@@ -18,6 +18,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 # Fast DDS passes frames through the *sender's* 512 kB of shared memory, where a large one
 # overwrites itself. The receiver's only remedy is to ask for UDP, into a buffer of its own.
+# That also spares it the shared ports that a killed peer can leave blocked.
 LARGE_FRAMES_PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
@@ -50,7 +51,7 @@ def profile_variable() -> str:
 
 @contextmanager
 def room_for_large_frames() -> Iterator[None]:
-    """Create the camera's node in this block. A transport that the user chose is left alone."""
+    """Create the process's first node in this block. A transport that the user chose is left alone."""
     _keep_freed_memory()
     # On Humble, localhost-only lives in a transport, and one more would open the network.
     is_chosen = any(map(os.getenv, OWN_TRANSPORT)) or os.getenv("ROS_LOCALHOST_ONLY") == "1"

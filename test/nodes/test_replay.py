@@ -103,24 +103,26 @@ def can_make_networks():
 
 TWO_HOSTS = """
 set -e
-export ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET ROS_LOCALHOST_ONLY=0 FASTDDS_BUILTIN_TRANSPORTS=UDPv4
+unset ROS_AUTOMATIC_DISCOVERY_RANGE ROS_LOCALHOST_ONLY  # These two hosts reach only each other.
 unshare -n sleep 300 & other=$!
-trap 'kill $other $rest; wait' EXIT
+trap 'kill $other $rest $camera 2>/dev/null || true; wait' EXIT
 trap exit TERM
 until [ "$(readlink /proc/$other/ns/net)" != "$(readlink /proc/$$/ns/net)" ]; do sleep 0.01; done
 ip link add near type veth peer name far netns $other
 up='ip link set lo up; ip address add 10.0.0.$1/24 dev $0; ip link set $0 up'
 sh -c "$up" near 1
 nsenter -t $other -n sh -c "$up" far 2
-until ip link show near | grep -q 'state UP'; do sleep 0.01; done
+is_up='until ip link show $0 | grep -q "state UP"; do sleep 0.01; done'
+sh -c "$is_up" near
+nsenter -t $other -n sh -c "$is_up" far
 nsenter -t $other -n "$@" --only projector classifier trainer --model "$MODEL" & rest=$!
-timeout 80 "$@" --only camera replay --model none --bag "$BAG" --rate 0
+"$@" --only camera replay --model none --bag "$BAG" --rate 0 & camera=$!
+wait $camera
 """
 
 
 @pytest.mark.skipif(not can_make_networks(), reason="needs network namespaces and iproute2")
-def test_the_camera_node_works_from_another_host(taught_robot, taught_bag, monkeypatch):
-    monkeypatch.setenv("MODEL", str(taught_robot.model))
-    monkeypatch.setenv("BAG", str(taught_bag))
+def test_the_camera_node_works_from_another_host(taught_robot, taught_bag):
+    taught_robot.environment = {"MODEL": str(taught_robot.model), "BAG": str(taught_bag)}
     hosts = taught_robot.launch(["unshare", "-rn", "sh", "-c", TWO_HOSTS, "sh", *PLACEREC, "run"])
     assert "in library" in hosts.finish()
