@@ -10,11 +10,12 @@ from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
 from placerec_ros.core.robust.warps import fit_mirror_map, fit_warp_maps
 from placerec_ros.core.stages import COMPONENTS, CONTRAST, Projector
 
+PANORAMA_PATCHES = PATCH_ROWS * CELL_COLUMNS
 WHITENING = 0.4  # 0.5 would whiten fully, and amplify the noise in the last components.
-USUAL_SHARE = 0.6
+USUAL_SHARE, FEW_VIEWS = 0.6, 5
 FAINT_SHARE = 0.3  # A patch with this share of the frame's contrast counts half.
-SKETCH_SIZE = 64
-SKETCH_VIEWS, WARP_VIEWS = 512, 24
+NOISE_CONTRAST = 0.75
+SKETCH_VIEWS_PER_AXIS, WARP_VIEWS = 8, 24
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,16 @@ class Encoder:
     sketch_axes: Array  # (code size, sketch size) the principal axes of whole views
 
     @classmethod
-    def learn(cls, frames: Array, projector: Projector) -> tuple["Encoder", Array]:
+    def learn(
+        cls, frames: Array, projector: Projector, sketch_size: int
+    ) -> tuple["Encoder", Array]:
         """The encoder for a sample of the taught frames, and the codes of that sample."""
         sample = projector.project_all(frames)
         variances = projector.basis.variances
         whitening = (variances + 1e-3 * variances.max() + 1e-12) ** -WHITENING
         # The mean of a few views is more their content than what they have in common.
-        usual = USUAL_SHARE * sample[..., COMPONENTS].sum(axis=0) / (len(sample) + 5)
-        if len(usual) == PATCH_ROWS * CELL_COLUMNS:  # A panorama's must not depend on the heading.
+        usual = USUAL_SHARE * sample[..., COMPONENTS].sum(axis=0) / (len(sample) + FEW_VIEWS)
+        if len(usual) == PANORAMA_PATCHES:  # A panorama's must not depend on the heading.
             by_row = usual.reshape(PATCH_ROWS, CELL_COLUMNS, -1).mean(axis=1)
             usual = by_row.repeat(CELL_COLUMNS, axis=0)
         few = frames[spread_evenly(len(frames), WARP_VIEWS)]
@@ -43,8 +46,13 @@ class Encoder:
 
         maps = fit_mirror_map(few, encode), fit_warp_maps(few, encode)
         codes = code_of(_grids(sample, usual, whitening))
-        axes = _principal_axes(codes[spread_evenly(len(codes), SKETCH_VIEWS)].astype(np.float32))
+        some = codes[spread_evenly(len(codes), SKETCH_VIEWS_PER_AXIS * sketch_size)]
+        axes = _principal_axes(some.astype(np.float32), sketch_size)
         return cls(whitening, usual, *maps, axes), codes
+
+    @property
+    def is_panorama(self) -> bool:
+        return len(self.usual) == PANORAMA_PATCHES
 
     def grids(self, coefficients: Array) -> Array:
         """Coefficients (n, patches, k + 2) to grids (n, rows, columns, k)."""
@@ -52,10 +60,8 @@ class Encoder:
 
     def mirrored(self, grids: Array) -> Array:
         """The grids of the same frames with left and right swapped."""
-        mirrored: Array = (grids.reshape(-1, grids.shape[-1]) @ self.mirror_map).reshape(
-            grids.shape
-        )
-        return mirrored[:, :, ::-1]
+        patches: Array = grids.reshape(-1, grids.shape[-1]) @ self.mirror_map
+        return patches.reshape(grids.shape)[:, :, ::-1]
 
     def sketches(self, codes: Array) -> Array:
         """A short unit vector for each view."""
@@ -77,12 +83,12 @@ class Encoder:
 def _grids(coefficients: Array, usual: Array, whitening: Array) -> Array:
     count, patches, _ = coefficients.shape
     contrast = coefficients[..., CONTRAST]
-    faint = contrast.sum(axis=1, keepdims=True) * (FAINT_SHARE / patches) + 0.75
+    faint = contrast.sum(axis=1, keepdims=True) * (FAINT_SHARE / patches) + NOISE_CONTRAST
     weights = unit_length(contrast / (contrast + faint)) * patches**0.5
     grids = unit_length((coefficients[..., COMPONENTS] - usual) * whitening, weights)
     return grids.reshape(count, PATCH_ROWS, -1, len(whitening))
 
 
-def _principal_axes(codes: Array) -> Array:
+def _principal_axes(codes: Array, count: int) -> Array:
     _, mixtures = np.linalg.eigh(codes @ codes.T)
-    return np.ascontiguousarray(unit_length(mixtures[:, -SKETCH_SIZE:].T @ codes).T)
+    return np.ascontiguousarray(unit_length(mixtures[:, -count:].T @ codes).T)

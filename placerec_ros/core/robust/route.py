@@ -39,7 +39,7 @@ class Route:
             stride=np.array(_stride(positions, steps, ~starts_tour)),
         )
 
-    def are_rivals(self, views: Array, others: Array) -> Array:
+    def are_rivals(self, views: Array | slice, others: Array) -> Array:
         """Whether two views are of different places, and not just either side of a door."""
         far = np.abs(self.along[views] - self.along[others]) > FAR_STEPS
         rivals: Array = far & (self.places[views] != self.places[others])

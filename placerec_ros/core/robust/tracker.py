@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -24,9 +25,9 @@ from placerec_ros.core.robust.warps import unwarp
 from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.stages import Belief
 
-SEARCHING_VIEWS, FOLLOWING_VIEWS, TRIAL_VIEWS = 40, 8, 6
+SEARCHING_VIEWS, FOLLOWING_VIEWS, TRIAL_VIEWS = 40, 14, 6
 PRESENT_FRAME_WEIGHT = 0.4
-SURE_POSITION, SURE_LIKENESS = 0.5, 0.55  # Metres of sigma.
+SURE_SIGMA, SURE_LIKENESS = 0.5, 0.55
 POSITION_ERROR, LEAST_POSITION_SIGMA = 1.7, 0.08  # Strides for each unit of unlikeness; metres.
 YAW_ERROR, LEAST_YAW_SIGMA = 0.3, 0.02  # Radians, likewise.
 
@@ -60,6 +61,7 @@ class ViewTracker:
 
     def _lose_track(self) -> None:
         self._filter.reset()
+        self._turns = count()
         self._certainty, self._sights = Certainty(self._behaviour), Sights()
         self._last_code = np.zeros_like(self._map.codes[:1])
 
@@ -69,7 +71,9 @@ class ViewTracker:
         unusual = self._habit.remove(seen)
         grid = unwarp(unusual, self._mount.warp, view_map.encoder.warp_maps)[None]
         likeliest = FOLLOWING_VIEWS if self._belief.state is State.KNOWN else SEARCHING_VIEWS
-        views = np.union1d(view_map.shortlist(grid, likeliest), self._filter.expected_views())
+        shortlist = view_map.shortlist(grid, likeliest, next(self._turns))
+        views = np.union1d(shortlist, self._filter.expected_views())
+        # The frame before rides along, to tell how far the camera has moved.
         codes = np.concatenate([view_map.codes[views], self._last_code])
         aligned = Alignment(grid, codes[None])
         likeness = aligned.likeness[0, :-1]
@@ -93,13 +97,12 @@ class ViewTracker:
         return self._decide(views, mass, best, float(likeness[best]), turn)
 
     def _try_another_mount(self, unusual: Array, codes: Array, likeness: Array) -> None:
-        if self._map.is_panorama or self._behaviour.single_frame or not self._mount.is_due():
+        encoder = self._map.encoder
+        if encoder.is_panorama or self._behaviour.single_frame or not self._mount.is_due():
             return
-        grid = unwarp(unusual, self._mount.challenger, self._map.encoder.warp_maps)
-        likeliest = codes[top_indices(likeness, TRIAL_VIEWS)]
-        self._mount.report(
-            float(Alignment(grid[None], likeliest[None]).likeness.max() - likeness.max())
-        )
+        grid = unwarp(unusual, self._mount.challenger, encoder.warp_maps)
+        trial = Alignment(grid[None], codes[None, top_indices(likeness, TRIAL_VIEWS)])
+        self._mount.report(float(trial.likeness.max() - likeness.max()))
 
     def _best_view(self, views: Array, mass: Array, ranking: Array) -> int:
         """In the best place, the view with much mass round it that also matches this frame."""
@@ -122,6 +125,7 @@ class ViewTracker:
         unlikeness = max(0.0, 1 - likeness)
         offset = LEAST_POSITION_SIGMA + POSITION_ERROR * unlikeness * float(route.stride)
         sigma = math.sqrt(offset**2 + float(mass @ metres**2) / 2)
+        is_exact = sigma < SURE_SIGMA and likeness > SURE_LIKENESS
         return Belief(
             state,
             place_mass * (confidence / place_mass[place]),
@@ -129,7 +133,5 @@ class ViewTracker:
             turn,
             position_sigma=sigma,
             yaw_sigma=LEAST_YAW_SIGMA + YAW_ERROR * unlikeness,
-            position_is_sure=state is State.KNOWN
-            and sigma < SURE_POSITION
-            and likeness > SURE_LIKENESS,
+            position_is_sure=state is State.KNOWN and is_exact,
         )

@@ -1,5 +1,6 @@
 """The taught views, made ready for matching."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,16 +9,18 @@ import numpy as np
 from placerec_ros.core.arrays import Array, spread_evenly, top_indices
 from placerec_ros.core.robust import motion
 from placerec_ros.core.robust.alignment import Alignment, code_of
+from placerec_ros.core.robust.certainty import CHANCE_RIVALS
 from placerec_ros.core.robust.encoder import Encoder
-from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
+from placerec_ros.core.robust.patches import CELL_COLUMNS
 from placerec_ros.core.robust.route import Route
 from placerec_ros.core.stages import Training
 
 SAMPLE_VIEWS = 1024  # Every view is compared with a sample, so that training time stays linear.
 SPARE_CANDIDATES = 4
-RIVALS, RIVAL_POOL = 8, 256
+SMALL_MAP, SHORT_SKETCH, LONG_SKETCH = 2500, 64, 128
+SEARCHED_VIEWS = 25_000
 USUAL_FIELD_OF_VIEW = np.radians(65)
-CLEAR_LIKENESS = 0.5
+CLEAR_LIKENESS, FEWEST_TURNS = 0.5, 10
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class ViewMap:
     def learn(cls, training: Training) -> "ViewMap":
         labels, count = training.views.labels, len(training.views)
         frames = training.views.frames[spread_evenly(count, SAMPLE_VIEWS)]
-        encoder, sample = Encoder.learn(frames, training.projector)
+        sketch_size = SHORT_SKETCH if count <= SMALL_MAP else LONG_SKETCH
+        encoder, sample = Encoder.learn(frames, training.projector, sketch_size)
         sample_sketches = encoder.sketches(sample)
         codes = np.empty((count, sample.shape[1]), np.int8)
         sketches = np.empty((count, sample_sketches.shape[1]), np.float32)
@@ -61,21 +65,23 @@ class ViewMap:
 
         change, likeness, shift = np.hstack(moves)
         route = Route.of(labels, motion.step_length(change, likeness), likeness)
-        is_panorama = grids.shape[2] == CELL_COLUMNS
-        angle = 2 * np.pi if is_panorama else _field_of_view(labels.poses[:, 2], shift, likeness)
+        angle = _field_of_view(labels.poses[:, 2], shift, likeness)
+        if encoder.is_panorama:
+            angle = math.copysign(math.tau, angle)  # Some lenses and mirrors run the other way.
         return cls(encoder, route, codes, sketches, commonness, np.array(angle / CELL_COLUMNS))
 
-    @property
-    def is_panorama(self) -> bool:
-        return len(self.encoder.usual) == PATCH_ROWS * CELL_COLUMNS
+    def shortlist(self, grid: Array, likeliest: int, turn: int) -> Array:
+        """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals.
 
-    def shortlist(self, grid: Array, likeliest: int) -> Array:
-        """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals."""
-        rough = self.encoder.rough_likeness(grid, self.sketches)[0]
-        pool = top_indices(rough, RIVAL_POOL)
-        pool = pool[(-rough[pool]).argsort()]
-        rivals = pool[self.route.are_rivals(pool, pool[0])]
-        return np.concatenate([pool[:likeliest], rivals[:RIVALS]])
+        After turn 0, each turn searches every nth view of a large map, and the next turn the next.
+        """
+        stride = math.ceil(len(self.sketches) / SEARCHED_VIEWS) if turn else 1
+        searched = slice(turn % stride, None, stride)
+        rough = self.encoder.rough_likeness(grid, self.sketches[searched])[0]
+        is_rival = self.route.are_rivals(searched, searched.start + stride * rough.argmax())
+        rivals = top_indices(np.where(is_rival, rough, -np.inf), CHANCE_RIVALS)
+        views: Array = searched.start + stride * np.append(top_indices(rough, likeliest), rivals)
+        return views
 
     def matches(
         self, training: Training, views: Array, allowed: Callable[[Array, Array], Array], count: int
@@ -99,6 +105,6 @@ def _field_of_view(yaws: Array, shifts: Array, likeness: Array) -> float:
     """From how far the picture moved when the robot turned, if it was taught with headings."""
     turns = np.angle(np.exp(1j * np.diff(yaws, prepend=np.nan)))
     clear = np.isfinite(turns) & (np.abs(shifts) > 1) & (likeness > CLEAR_LIKENESS)
-    if clear.sum() < 10:
+    if clear.sum() < FEWEST_TURNS:
         return float(USUAL_FIELD_OF_VIEW)
     return float(CELL_COLUMNS * np.median(turns[clear] / shifts[clear]))
