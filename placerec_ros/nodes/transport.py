@@ -51,7 +51,7 @@ def profile_variable() -> str:
 
 @contextmanager
 def room_for_large_frames() -> Iterator[None]:
-    """Create the process's first node in this block. A transport that the user chose is left alone."""
+    """Create the process's first node in this block. The user's own transport is left alone."""
     _keep_freed_memory()
     # On Humble, localhost-only lives in a transport, and one more would open the network.
     is_chosen = any(map(os.getenv, OWN_TRANSPORT)) or os.getenv("ROS_LOCALHOST_ONLY") == "1"
