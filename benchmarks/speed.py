@@ -24,7 +24,8 @@ from placerec_ros.core.model import Model, learn
 from placerec_ros.core.presets import PRESETS, ROBUST
 from placerec_ros.core.recognizer import Recognizer
 from placerec_ros.core.robust.alignment import Alignment
-from placerec_ros.core.robust.encoder import Encoder
+from placerec_ros.core.robust.certainty import CHANCE_RIVALS
+from placerec_ros.core.robust.view_map import ViewMap
 from placerec_ros.core.settings import Settings
 from placerec_ros.core.views import Pose, Views
 from placerec_ros.sim.building import EVENING, Building
@@ -61,17 +62,17 @@ def video() -> list[Array]:
     return [building.render(Pose(*pose)) for pose in chain(*legs)]
 
 
+class AlignsAll(ViewMap):
+    def shortlist(self, grid: Array, likeliest: int) -> Array:
+        chunks = np.array_split(self.codes, 1 + len(self.codes) // 256)
+        order = np.argsort(-np.hstack([Alignment(grid, c[None]).likeness[0] for c in chunks]))
+        rivals = order[self.route.are_rivals(order, order[0])]
+        return np.append(order[:likeliest], rivals[:CHANCE_RIVALS])
+
+
 def exhaustive(model: Model) -> Model:
-    """The same model, shortlisting by aligning every view."""
-    view_map = model.classifier.view_map
-    chunks = np.array_split(view_map.codes, 1 + len(view_map.codes) // 256)
-
-    class Exact(Encoder):
-        def rough_likeness(self, grids: Array, sketches: Array) -> Array:
-            return np.hstack([Alignment(grids, chunk[None]).likeness for chunk in chunks])
-
-    exact = replace(view_map, encoder=Exact(**vars(view_map.encoder)))
-    return replace(model, classifier=replace(model.classifier, view_map=exact))
+    view_map = AlignsAll(**vars(model.classifier.view_map))
+    return replace(model, classifier=replace(model.classifier, view_map=view_map))
 
 
 def compare_learners(task: Task) -> None:

@@ -8,6 +8,7 @@ from placerec_ros.core.arrays import unit_length
 from placerec_ros.core.model import Model, learn
 from placerec_ros.core.recognizer import Recognizer
 from placerec_ros.core.robust import alignment
+from placerec_ros.core.robust.search import Clusters
 from placerec_ros.core.robust.warps import ROLL_STEP, Warp, unwarp
 from placerec_ros.core.settings import Behaviour, Geometry, Settings
 from placerec_ros.core.views import Views
@@ -90,3 +91,14 @@ def test_omni_finds_place_and_heading_whichever_way_the_robot_faces():
     assert [answer.place for answer in answers] == [stop.place for stop in stops]
     errors = np.subtract([a.pose.yaw for a in answers], [stop.pose.yaw for stop in stops])
     assert np.median(np.abs(np.angle(np.exp(1j * errors), deg=True))) < 3
+
+
+def test_a_large_map_is_searched_by_clusters_and_keeps_the_right_view():
+    random = np.random.default_rng(0)
+    scenes = random.standard_normal((500, 32), np.float32)
+    sketches = unit_length(scenes.repeat(20, axis=0) + random.normal(0, 0.5, (10_000, 32)))
+    clusters = Clusters.learn(sketches)
+    for view in range(0, 10_000, 333):
+        near = clusters.near(sketches[view, None, None])
+        assert view in near
+        assert len(near) < 5000

@@ -1,11 +1,9 @@
-"""From a frame's coefficients to the grid that is matched, and to a sketch that is searched."""
+"""From a frame's coefficients to the grid that is matched."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from placerec_ros.core.arrays import Array, spread_evenly, unit_length
-from placerec_ros.core.robust.alignment import code_of, shifted, shifts_of
+from placerec_ros.core.robust.alignment import code_of
 from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
 from placerec_ros.core.robust.warps import fit_mirror_map, fit_warp_maps
 from placerec_ros.core.stages import COMPONENTS, CONTRAST, Projector
@@ -15,7 +13,7 @@ WHITENING = 0.4  # 0.5 would whiten fully, and amplify the noise in the last com
 USUAL_SHARE, FEW_VIEWS = 0.6, 5
 FAINT_SHARE = 0.3  # A patch with this share of the frame's contrast counts half.
 NOISE_CONTRAST = 0.75
-SKETCH_VIEWS_PER_AXIS, WARP_VIEWS = 8, 24
+WARP_VIEWS = 24
 
 
 @dataclass(frozen=True)
@@ -24,12 +22,9 @@ class Encoder:
     usual: Array  # (patches, k) what is always in view, such as the floor or a part of the robot
     mirror_map: Array
     warp_maps: Array
-    sketch_axes: Array  # (code size, sketch size) the principal axes of whole views
 
     @classmethod
-    def learn(
-        cls, frames: Array, projector: Projector, sketch_size: int
-    ) -> tuple["Encoder", Array]:
+    def learn(cls, frames: Array, projector: Projector) -> tuple["Encoder", Array]:
         """The encoder for a sample of the taught frames, and the codes of that sample."""
         sample = projector.project_all(frames)
         variances = projector.basis.variances
@@ -45,10 +40,7 @@ class Encoder:
             return _grids(projector.project_all(frames), 0 * usual, whitening)
 
         maps = fit_mirror_map(few, encode), fit_warp_maps(few, encode)
-        codes = code_of(_grids(sample, usual, whitening))
-        some = codes[spread_evenly(len(codes), SKETCH_VIEWS_PER_AXIS * sketch_size)]
-        axes = _principal_axes(some.astype(np.float32), sketch_size)
-        return cls(whitening, usual, *maps, axes), codes
+        return cls(whitening, usual, *maps), code_of(_grids(sample, usual, whitening))
 
     @property
     def is_panorama(self) -> bool:
@@ -63,22 +55,6 @@ class Encoder:
         patches: Array = grids.reshape(-1, grids.shape[-1]) @ self.mirror_map
         return patches.reshape(grids.shape)[:, :, ::-1]
 
-    def sketches(self, codes: Array) -> Array:
-        """A short unit vector for each view."""
-        return unit_length(codes.astype(np.float32) @ self.sketch_axes)
-
-    def rough_likeness(self, grids: Array, sketches: Array) -> Array:
-        """(grids, sketches) scores, good for a shortlist alone."""
-        # Smeared sideways, a grid need only be tried at every second shift.
-        smeared = 2 * grids
-        smeared[:, :, 1:] += grids[:, :, :-1]
-        smeared[:, :, :-1] += grids[:, :, 1:]
-        across = shifts_of(grids)[1::2]
-        queries = shifted(smeared, range(1), across).reshape(len(grids) * len(across), -1)
-        scores = (queries @ self.sketch_axes) @ sketches.T
-        best: Array = scores.reshape(len(grids), len(across), -1).max(axis=1)
-        return best
-
 
 def _grids(coefficients: Array, usual: Array, whitening: Array) -> Array:
     count, patches, _ = coefficients.shape
@@ -87,8 +63,3 @@ def _grids(coefficients: Array, usual: Array, whitening: Array) -> Array:
     weights = unit_length(contrast / (contrast + faint)) * patches**0.5
     grids = unit_length((coefficients[..., COMPONENTS] - usual) * whitening, weights)
     return grids.reshape(count, PATCH_ROWS, -1, len(whitening))
-
-
-def _principal_axes(codes: Array, count: int) -> Array:
-    _, mixtures = np.linalg.eigh(codes @ codes.T)
-    return np.ascontiguousarray(unit_length(mixtures[:, -count:].T @ codes).T)

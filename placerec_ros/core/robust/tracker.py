@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -61,7 +60,6 @@ class ViewTracker:
 
     def _lose_track(self) -> None:
         self._filter.reset()
-        self._turns = count()
         self._certainty, self._sights = Certainty(self._behaviour), Sights()
         self._last_code = np.zeros_like(self._map.codes[:1])
 
@@ -71,8 +69,7 @@ class ViewTracker:
         unusual = self._habit.remove(seen)
         grid = unwarp(unusual, self._mount.warp, view_map.encoder.warp_maps)[None]
         likeliest = FOLLOWING_VIEWS if self._belief.state is State.KNOWN else SEARCHING_VIEWS
-        shortlist = view_map.shortlist(grid, likeliest, next(self._turns))
-        views = np.union1d(shortlist, self._filter.expected_views())
+        views = np.union1d(view_map.shortlist(grid, likeliest), self._filter.expected_views())
         # The frame before rides along, to tell how far the camera has moved.
         codes = np.concatenate([view_map.codes[views], self._last_code])
         aligned = Alignment(grid, codes[None])

@@ -13,12 +13,12 @@ from placerec_ros.core.robust.certainty import CHANCE_RIVALS
 from placerec_ros.core.robust.encoder import Encoder
 from placerec_ros.core.robust.patches import CELL_COLUMNS
 from placerec_ros.core.robust.route import Route
+from placerec_ros.core.robust.search import SMALL_MAP, Clusters, Sketcher, rough_likeness
 from placerec_ros.core.stages import Training
 
 SAMPLE_VIEWS = 1024  # Every view is compared with a sample, so that training time stays linear.
 SPARE_CANDIDATES = 4
-SMALL_MAP, SHORT_SKETCH, LONG_SKETCH = 2500, 64, 128
-SEARCHED_VIEWS = 25_000
+LARGE_MAP_SHORTLIST = 4  # Times as long.
 USUAL_FIELD_OF_VIEW = np.radians(65)
 CLEAR_LIKENESS, FEWEST_TURNS = 0.5, 10
 
@@ -26,6 +26,8 @@ CLEAR_LIKENESS, FEWEST_TURNS = 0.5, 10
 @dataclass(frozen=True)
 class ViewMap:
     encoder: Encoder
+    sketcher: Sketcher
+    clusters: Clusters
     route: Route
     codes: Array  # (n, size) int8
     sketches: Array  # (n, sketch size)
@@ -36,9 +38,9 @@ class ViewMap:
     def learn(cls, training: Training) -> "ViewMap":
         labels, count = training.views.labels, len(training.views)
         frames = training.views.frames[spread_evenly(count, SAMPLE_VIEWS)]
-        sketch_size = SHORT_SKETCH if count <= SMALL_MAP else LONG_SKETCH
-        encoder, sample = Encoder.learn(frames, training.projector, sketch_size)
-        sample_sketches = encoder.sketches(sample)
+        encoder, sample = Encoder.learn(frames, training.projector)
+        sketcher = Sketcher.learn(sample, count)
+        sample_sketches = sketcher.of_views(sample)
         codes = np.empty((count, sample.shape[1]), np.int8)
         sketches = np.empty((count, sample_sketches.shape[1]), np.float32)
         commonness = np.empty(count, np.float32)
@@ -48,11 +50,11 @@ class ViewMap:
         for views, coefficients in training.batches(np.arange(count), "projecting views"):
             grids, looks = encoder.grids(coefficients), motion.looks_of(coefficients)
             codes[views] = code_of(grids)
-            sketches[views] = encoder.sketches(codes[views])
+            sketches[views] = sketcher.of_views(codes[views])
 
             # A mirror image is a place that was never taught, yet is built like this one.
             mirrored = encoder.mirrored(grids)
-            rough = encoder.rough_likeness(mirrored, sample_sketches)
+            rough = rough_likeness(sketcher.of_frames(mirrored), sample_sketches)
             rivals = np.hstack([sample[top_indices(rough, SPARE_CANDIDATES)], codes[views, None]])
             commonness[views] = Alignment(mirrored, rivals).likeness.max(axis=1)
 
@@ -68,20 +70,23 @@ class ViewMap:
         angle = _field_of_view(labels.poses[:, 2], shift, likeness)
         if encoder.is_panorama:
             angle = math.copysign(math.tau, angle)  # Some lenses and mirrors run the other way.
-        return cls(encoder, route, codes, sketches, commonness, np.array(angle / CELL_COLUMNS))
+        clusters, cell_angle = Clusters.learn(sketches), np.array(angle / CELL_COLUMNS)
+        return cls(encoder, sketcher, clusters, route, codes, sketches, commonness, cell_angle)
 
-    def shortlist(self, grid: Array, likeliest: int, turn: int) -> Array:
-        """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals.
-
-        After turn 0, each turn searches every nth view of a large map, and the next turn the next.
-        """
-        stride = math.ceil(len(self.sketches) / SEARCHED_VIEWS) if turn else 1
-        searched = slice(turn % stride, None, stride)
-        rough = self.encoder.rough_likeness(grid, self.sketches[searched])[0]
-        is_rival = self.route.are_rivals(searched, searched.start + stride * rough.argmax())
+    def shortlist(self, grid: Array, likeliest: int) -> Array:
+        """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals."""
+        sketch = self.sketcher.of_frames(grid)
+        near = self.clusters.near(sketch)
+        views, rough = (
+            np.arange(len(self.codes))[near],
+            rough_likeness(sketch, self.sketches[near])[0],
+        )
+        is_rival = self.route.are_rivals(near, views[rough.argmax()])
         rivals = top_indices(np.where(is_rival, rough, -np.inf), CHANCE_RIVALS)
-        views: Array = searched.start + stride * np.append(top_indices(rough, likeliest), rivals)
-        return views
+        if len(self.codes) > SMALL_MAP:
+            likeliest *= LARGE_MAP_SHORTLIST
+        shortlist: Array = views[np.append(top_indices(rough, likeliest), rivals)]
+        return shortlist
 
     def matches(
         self, training: Training, views: Array, allowed: Callable[[Array, Array], Array], count: int
@@ -90,7 +95,7 @@ class ViewMap:
         found, scores, everyone = [], [], np.arange(len(self.codes))
         for batch, coefficients in training.batches(views, "comparing views"):
             grids = self.encoder.grids(coefficients)
-            rough = self.encoder.rough_likeness(grids, self.sketches)
+            rough = rough_likeness(self.sketcher.of_frames(grids), self.sketches)
             rough[~allowed(batch[:, None], everyone)] = -np.inf
             candidates = top_indices(rough, count + SPARE_CANDIDATES)
             likeness = Alignment(grids, self.codes[candidates]).likeness

@@ -1,0 +1,82 @@
+"""Finds the views that are worth aligning, by a short vector for each: its *sketch*."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from placerec_ros.core.arrays import Array, spread_evenly, unit_length
+from placerec_ros.core.robust.alignment import shifted, shifts_of
+
+SMALL_MAP = 2500  # Views. A larger map gets longer sketches.
+SHORT_SKETCH, LONG_SKETCH, VIEWS_PER_AXIS = 64, 128, 8
+CLUSTER_VIEWS, MOST_CLUSTERS, CLUSTER_ROUNDS, TRAINING_VIEWS = 32, 4096, 3, 16_384
+SEARCHED_VIEWS = 4000
+AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Sketcher:
+    axes: Array  # (code size, sketch size) the principal axes of whole views
+
+    @classmethod
+    def learn(cls, codes: Array, views: int) -> "Sketcher":
+        """From a sample of the codes of a map of so many views."""
+        size = SHORT_SKETCH if views <= SMALL_MAP else LONG_SKETCH
+        some = codes[spread_evenly(len(codes), VIEWS_PER_AXIS * size)].astype(np.float32)
+        _, mixtures = np.linalg.eigh(some @ some.T)
+        return cls(np.ascontiguousarray(unit_length(mixtures[:, -size:].T @ some).T))
+
+    def of_views(self, codes: Array) -> Array:
+        return unit_length(codes.astype(np.float32) @ self.axes)
+
+    def of_frames(self, grids: Array) -> Array:
+        """(n, shifts, sketch size). Smeared sideways, a grid needs only every second shift."""
+        smeared = 2 * grids
+        smeared[:, :, 1:] += grids[:, :, :-1]
+        smeared[:, :, :-1] += grids[:, :, 1:]
+        codes = shifted(smeared, range(1), shifts_of(grids)[1::2])
+        sketches: Array = codes.reshape(-1, len(self.axes)) @ self.axes
+        return sketches.reshape(*codes.shape[:2], -1)
+
+
+def rough_likeness(frames: Array, views: Array) -> Array:
+    """(n, m) scores for the sketches of n frames and m views, good for a shortlist alone."""
+    scores = frames.reshape(-1, frames.shape[-1]) @ views.T
+    best: Array = scores.reshape(*frames.shape[:2], -1).max(axis=1)
+    return best
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Groups of alike sketches, so that the time for a search hardly grows with the map."""
+
+    centres: Array  # (clusters, sketch size)
+    members: Array  # (n,) each view's cluster
+    sizes: Array  # (clusters,)
+
+    @classmethod
+    def learn(cls, sketches: Array) -> "Clusters":
+        """Spherical k-means."""
+        count = 1 + len(sketches) // CLUSTER_VIEWS
+        sample = sketches[spread_evenly(len(sketches), TRAINING_VIEWS)]
+        centres = sample[spread_evenly(len(sample), min(count, MOST_CLUSTERS))]
+        for _ in range(CLUSTER_ROUNDS):
+            sums = np.zeros_like(centres)
+            np.add.at(sums, _nearest(sample, centres), sample)
+            centres = unit_length(sums)
+        members = _nearest(sketches, centres)
+        return cls(centres, members, np.bincount(members, minlength=len(centres)))
+
+    def near(self, frame: Array) -> Array | slice:
+        """The views in the clusters that are likest a frame's sketches (1, shifts, size)."""
+        if len(self.members) <= SEARCHED_VIEWS:
+            return slice(None)
+        order = (-rough_likeness(frame, self.centres)[0]).argsort()
+        is_near = np.zeros(len(order), bool)
+        is_near[order[: self.sizes[order].cumsum().searchsorted(SEARCHED_VIEWS) + 1]] = True
+        return np.flatnonzero(is_near[self.members])
+
+
+def _nearest(sketches: Array, centres: Array) -> Array:
+    batches = np.array_split(sketches, 1 + len(sketches) // AT_ONCE)
+    return np.concatenate([(batch @ centres.T).argmax(axis=1) for batch in batches])
