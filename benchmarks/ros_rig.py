@@ -67,7 +67,8 @@ def program(*command: object) -> Iterator[psutil.Popen]:
     try:
         yield child
     finally:
-        child.terminate()
+        if child.poll() is None:
+            child.terminate()
         child.wait()
 
 
