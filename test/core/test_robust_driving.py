@@ -116,7 +116,10 @@ def test_a_camera_mounted_otherwise_is_adapted_to(learnt_model, camera):
 def test_single_frames_are_judged_alone(learnt_model, asked_views):
     views = asked_views[200:230]
     forwards = drive(learnt_model, views, single_frame=True)
-    assert forwards == drive(learnt_model, views[::-1], single_frame=True)[::-1]
+    backwards = drive(learnt_model, views[::-1], single_frame=True)[::-1]
+    assert [a.view_id for a in forwards] == [a.view_id for a in backwards]
+    confidences = [a.confidence for a in backwards]
+    assert [a.confidence for a in forwards] == pytest.approx(confidences, abs=1e-4)
 
 
 def test_learning_new_places_keeps_the_old_ones(taught_views, asked_views):

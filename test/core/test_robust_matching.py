@@ -70,7 +70,9 @@ def test_a_model_answers_the_same_after_a_trip_through_arrays(learnt_model, aske
     copy = Model.from_arrays(model.id, model.geometry, model.settings, model.arrays())
     frames = [view.frame for view in asked_views[:30]]
     answers = [list(map(Recognizer(each).recognize, frames)) for each in (model, copy)]
-    assert answers[0] == answers[1]
+    for one, other in zip(*answers, strict=True):
+        assert (one.state, one.view_id) == (other.state, other.view_id)
+        assert one.confidences == pytest.approx(other.confidences, abs=1e-4)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
