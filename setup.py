@@ -46,7 +46,6 @@ setup(
         "pyyaml>=5.4",
         "rosbags>=0.11.9",
         "scipy>=1.8",
-        "threadpoolctl>=3.1",
         "tqdm>=4.57",
     ],
     extras_require={
@@ -54,7 +53,7 @@ setup(
         "jazzy": ros_wheels("jazzy", "7.1.6"),
         "test": ["hypothesis", "psutil", "pytest"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
-        "bench": ["psutil", "scikit-learn"],
+        "bench": ["psutil", "scikit-learn", "threadpoolctl"],
     },
     entry_points={
         "console_scripts": [

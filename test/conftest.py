@@ -1,8 +1,6 @@
 """Simulated tours that all tests share. Each is made once, on first use: never change one."""
 
-import cv2
 import pytest
-from threadpoolctl import threadpool_limits
 
 from placerec_ros.core.model import learn
 from placerec_ros.core.views import Views
@@ -12,13 +10,6 @@ from placerec_ros.sim.tours import first_tour, second_tour
 
 SHORT_TAUGHT = ("kitchen", "library")
 SHORT_ASKED = (*SHORT_TAUGHT, "workshop")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _one_thread():
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
-        yield
 
 
 @pytest.fixture(scope="session")

@@ -60,7 +60,7 @@ def _demonstrate(folder: Path) -> None:
         assert replay.teacher
         print(replay.teacher.retrain())
         print("\nSecond tour, in the evening, on another path:")
-        print(f"{'time':>8}  {'the robot is in':<22}placerec says", flush=True)
+        print(f"{'time':>8}  {'the robot goes':<24}placerec says", flush=True)
         commentary = Commentary(tour)
         replay.on_answer = commentary.note
         replay.play(ReplayOptions(bag=str(second), rate=0))
@@ -76,31 +76,31 @@ class Commentary:
         self._last = ""
 
     def note(self, confidences: Any) -> None:
-        status, time = (
-            confidences.status[0],
-            seconds(confidences.header.stamp) - self._tour[0].stamp,
-        )
+        status = confidences.status[0]
+        time = seconds(confidences.header.stamp) - self._tour[0].stamp
         frame = round(time * RATE)
         said = self._said[frame] = status.values[0].key if status.message == State.KNOWN else ""
         truth = self._tour[frame].place
         news = said or (truth if truth == UNTAUGHT else self._last)
         if news != self._last:
             self._last = news
-            truth += " (untaught)" if truth == UNTAUGHT else ""
-            print(f"{time:6.1f} s  {truth:<22}{said or f'({status.message})'}", flush=True)
+            where = " -> ".join(self._places_near(frame))
+            print(f"{time:6.1f} s  {where:<24}{said or f'({status.message})'}", flush=True)
+
+    def _places_near(self, frame: int) -> list[str]:
+        steps = self._tour[max(0, frame - DOORWAY) : frame + DOORWAY + 1]
+        return list(dict.fromkeys(step.place for step in steps))
 
     def score(self) -> str:
         counts: Counter[str] = Counter()
         for frame, step in enumerate(self._tour):
-            near = {
-                each.place for each in self._tour[max(0, frame - DOORWAY) : frame + DOORWAY + 1]
-            }
+            near = self._places_near(frame)
             said = self._said.get(frame, "")
             counts["known"] += bool(said)
             counts["wrong"] += bool(said) and said not in near
             if step.place != UNTAUGHT:
                 counts.update(taught=1, named=int(said in near))
-            elif near == {UNTAUGHT}:
+            elif near == [UNTAUGHT]:
                 counts.update(untaught=1, mistaken=int(bool(said)))
         return (
             "Score against the simulator's truth (within a second of a door, both sides count):\n"

@@ -1,9 +1,5 @@
 """Our decoder against cv_bridge, wherever that is installed."""
 
-import sys
-from importlib.util import find_spec
-from types import ModuleType
-
 import cv2
 import numpy as np
 import pytest
@@ -27,11 +23,7 @@ TO_GREY = {
 
 @pytest.fixture(scope="module")
 def bridge():
-    with pytest.MonkeyPatch.context() as patch:
-        if not find_spec("sensor_msgs"):  # cv_bridge imports it, but reads messages without it.
-            for name in ("sensor_msgs", "sensor_msgs.msg"):
-                patch.setitem(sys.modules, name, ModuleType(name))
-        return pytest.importorskip("cv_bridge", exc_type=ImportError).CvBridge()
+    return pytest.importorskip("cv_bridge", exc_type=ImportError).CvBridge()
 
 
 @pytest.mark.parametrize(
@@ -56,3 +48,13 @@ def test_same_pixels_where_cv_bridge_only_passes_through(bridge, encoding, big_e
 def test_same_compressed_picture_as_cv_bridge(bridge, extension):
     message = compressed(scene(), extension, extension[1:])
     assert difference(decode(message), grey(bridge.compressed_imgmsg_to_cv2(message))) <= 2
+
+
+@pytest.mark.parametrize(("encoding", "dtype"), [("mono8", np.uint8), ("32FC1", np.float32)])
+def test_the_images_we_publish_open_in_cv_bridge(bridge, encoding, dtype):
+    from std_msgs.msg import Header
+
+    from placerec_ros.nodes.messages import image_message
+
+    pixels = NOISE[..., 0].astype(dtype)
+    assert np.array_equal(bridge.imgmsg_to_cv2(image_message(Header(), pixels, encoding)), pixels)
