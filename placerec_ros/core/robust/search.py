@@ -9,9 +9,9 @@ from placerec_ros.core.robust.alignment import shifted, shifts_of
 
 SMALL_MAP = 2500  # Views. A larger map gets longer sketches.
 SHORT_SKETCH, LONG_SKETCH, VIEWS_PER_AXIS = 64, 128, 8
-CLUSTER_VIEWS, MOST_CLUSTERS, CLUSTER_ROUNDS, TRAINING_VIEWS = 32, 4096, 3, 16_384
+CLUSTER_VIEWS, MOST_CLUSTERS, CLUSTER_ROUNDS = 16, 8192, 3
 SEARCHED_VIEWS = 4000
-AT_ONCE = 1024
+AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,11 @@ class Clusters:
     def learn(cls, sketches: Array) -> "Clusters":
         """Spherical k-means."""
         count = 1 + len(sketches) // CLUSTER_VIEWS
-        sample = sketches[spread_evenly(len(sketches), TRAINING_VIEWS)]
-        centres = sample[spread_evenly(len(sample), min(count, MOST_CLUSTERS))]
+        centres = sketches[spread_evenly(len(sketches), min(count, MOST_CLUSTERS))]
         for _ in range(CLUSTER_ROUNDS):
-            sums = np.zeros_like(centres)
-            np.add.at(sums, _nearest(sample, centres), sample)
+            members, sums = _nearest(sketches, centres), np.zeros_like(centres)
+            np.add.at(sums, members, sketches)
             centres = unit_length(sums)
-        members = _nearest(sketches, centres)
         return cls(centres, members, np.bincount(members, minlength=len(centres)))
 
     def near(self, frame: Array) -> Array | slice:
