@@ -1,5 +1,12 @@
 """Simulated tours that all tests share. Each is made once, on first use: never change one."""
 
+# ruff: noqa: E402
+import os
+
+from placerec_ros.cli.main import THREAD_COUNTS
+
+os.environ.update(dict.fromkeys(THREAD_COUNTS, "1"))  # As the command does, before numpy loads.
+
 import pytest
 
 from placerec_ros.core.model import learn

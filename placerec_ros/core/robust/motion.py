@@ -11,6 +11,7 @@ from placerec_ros.core.robust.patches import PATCH_ROWS
 from placerec_ros.core.stages import COMPONENTS, CONTRAST
 
 BANDS, BAND_COLUMNS = 5, 3
+QUIET_COMPONENTS = 16  # Noise shows most in the later ones, and in faint patches.
 STEP_CHANGE = 0.125
 STEP_UNLIKENESS = 0.74
 
@@ -20,7 +21,7 @@ def looks_of(coefficients: Array) -> Array:
     count, _, depth = coefficients.shape
     patches = coefficients.reshape(count, PATCH_ROWS, -1, depth)[:, ::2, : BANDS * BAND_COLUMNS]
     patches = patches.transpose(0, 2, 1, 3)
-    weighted = patches[..., COMPONENTS] * np.sqrt(patches[..., CONTRAST, None])
+    weighted = patches[..., COMPONENTS][..., :QUIET_COMPONENTS] * patches[..., CONTRAST, None]
     return unit_length(weighted.reshape(count, BANDS, -1))
 
 
