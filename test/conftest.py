@@ -1,6 +1,5 @@
 """Simulated tours that all tests share. Each is made once, on first use: never change one."""
 
-# ruff: noqa: E402
 import os
 
 from placerec_ros.cli.main import THREAD_COUNTS

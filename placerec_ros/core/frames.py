@@ -30,6 +30,8 @@ def shrink(picture: Array, geometry: Geometry) -> Array:
 
 
 def _grey(picture: Array) -> Array:
+    if not isinstance(picture, np.ndarray):
+        raise PlacerecError(f"the picture is a {type(picture).__name__}; check that it was read")
     channels = picture.shape[2:]
     if picture.dtype != np.uint8 or picture.ndim < 2 or channels not in ((), (3,)):
         raise PlacerecError(

@@ -89,6 +89,7 @@ class Belief:
     position_sigma: float = float("inf")
     yaw_sigma: float = float("inf")
     position_is_sure: bool = False
+    likeness: float = 0.0  # Of the frame to that view, where the classifier measures one.
 
 
 class Tracker(Protocol):

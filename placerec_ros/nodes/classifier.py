@@ -7,6 +7,7 @@ import yaml
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from rclpy.duration import Duration
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -24,6 +25,8 @@ from placerec_ros.nodes.meter import Meter
 from placerec_ros.nodes.models import Models, id_of
 from placerec_ros.nodes.options import ClassifierOptions
 from placerec_ros.nodes.process import Process
+
+FAREWELL = Duration(seconds=0.1)
 
 
 class ClassifierNode(BaseNode):
@@ -56,6 +59,7 @@ class ClassifierNode(BaseNode):
 
     def destroy_node(self) -> None:
         self._place_out.publish(String())
+        self._place_out.wait_for_all_acked(FAREWELL)  # Or news of our end may overtake it.
         super().destroy_node()
 
     def _on_coefficients(self, message: Image) -> None:

@@ -32,9 +32,10 @@ def test_bad_geometry_is_refused_by_name(values):
         Geometry(**values)
 
 
-def test_a_float_picture_is_refused():
-    with pytest.raises(PlacerecError, match="uint8"):
-        shrink(PICTURE / 255, Geometry())
+@pytest.mark.parametrize(("picture", "cause"), [(PICTURE / 255, "uint8"), (None, "NoneType")])
+def test_what_is_no_picture_is_refused(picture, cause):
+    with pytest.raises(PlacerecError, match=cause):
+        shrink(picture, Geometry())
 
 
 def test_keeper_keeps_only_what_adds_something():

@@ -7,7 +7,7 @@ from placerec_ros.core.answer import State
 from placerec_ros.core.model import learn
 from placerec_ros.core.recognizer import Recognizer
 from placerec_ros.core.settings import Behaviour
-from placerec_ros.core.views import Views
+from placerec_ros.core.views import Pose, Views
 from placerec_ros.sim.building import EVENING, Building
 from placerec_ros.sim.cameras import Pinhole
 from placerec_ros.sim.plan import UNTAUGHT
@@ -135,3 +135,40 @@ def test_learning_new_places_keeps_the_old_ones(taught_views, asked_views):
         [a.place for a in drive(each, asked)].count("library") for each in (first, model)
     )
     assert after >= before - 1
+
+
+def covered(views, columns):
+    load = np.random.default_rng(0).integers(0, 256, (12, 16), np.uint8).repeat(4, 0).repeat(4, 1)
+    return [replace(v, frame=np.hstack([load[:, :columns], v.frame[:, columns:]])) for v in views]
+
+
+def test_a_load_that_hides_most_of_the_picture_leaves_no_stale_answer(learnt_model, asked_views):
+    library, workshop = in_place(asked_views, "library"), in_place(asked_views, UNTAUGHT)
+    answers = drive(learnt_model, library[:25] + covered(library[25:26] + workshop[10:40], 40))
+    assert answers[24].state is State.KNOWN
+    assert State.KNOWN not in {answer.state for answer in answers[29:]}
+
+
+def test_a_passer_by_does_not_disturb_a_parked_robot(learnt_model, asked_views):
+    view = in_place(asked_views, "library")[25]
+    passing = [covered([view], columns)[0] for columns in (0, 5, 10, 15, 20, 15, 10, 5)]
+    assert {answer.state for answer in drive(learnt_model, passing * 5)} == {State.KNOWN}
+
+
+def test_a_room_taught_in_several_frames_answers_in_the_map(taught_views, asked_views):
+    on_map = taught_views[::2]
+    in_odom = [
+        replace(v, pose=Pose(v.pose.x + 20, 0, 0, "odom"), tour=1) for v in taught_views[1::2]
+    ]
+    answers = drive(learn(Views.of(on_map + in_odom)), in_place(asked_views, "library"))
+    known = [answer for answer in answers if answer.state is State.KNOWN]
+    assert np.mean([answer.pose.frame_id == "map" for answer in known]) > 0.9
+    assert np.median([answer.position_sigma for answer in known]) < 0.5
+
+
+def test_a_handful_of_photographs_is_known_only_from_near_them(taught_views, asked_views):
+    photographs = [replace(v, tour=n) for n, v in enumerate(taught_views[::24])]
+    model = learn(Views.of(photographs))
+    again = [noisy(view, 1, 2)[0] for view in photographs]
+    assert named_and_wrong(drive(model, again, single_frame=True), again)[0] > 0.7
+    assert named_and_wrong(drive(model, asked_views), asked_views)[1] == 0

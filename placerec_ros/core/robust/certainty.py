@@ -10,13 +10,15 @@ import numpy as np
 
 from placerec_ros.core.answer import State
 from placerec_ros.core.arrays import Array
+from placerec_ros.core.robust.route_filter import JUMP_ANYWHERE
 from placerec_ros.core.settings import Behaviour
 
 # The log-likelihood of a view rises with its likeness to the frame.
 LOG_LIKENESS_WEIGHT, LIKENESS_WEIGHT = 6.1, 16.4
 # Against "elsewhere", it falls with the view's commonness, with the likeness that other places
-# reach, and when there are too few places to show how alike different ones get.
-TAUGHT_BIAS, COMMONNESS_WEIGHT, CHANCE_WEIGHT, FEW_PLACES_WEIGHT = 16.0, 11.9, 20.0, 11.9
+# reach, and with the map's thinness.
+TAUGHT_BIAS, COMMONNESS_WEIGHT, CHANCE_WEIGHT = 16.0, 11.9, 20.0
+FEW_PLACES_WEIGHT, FEW_VIEWS_WEIGHT, ENOUGH_VIEWS = 11.9, 3.0, 100
 CHANCE_RIVALS, LEAST_CHANCE = 8, 0.1
 # Among the taught views, commonness matters less.
 RANKING_COMMONNESS_WEIGHT = 8.0
@@ -24,7 +26,7 @@ RANKING_COMMONNESS_WEIGHT = 8.0
 # For each step of the camera:
 EVIDENCE_WEIGHT, WORST_EVIDENCE = 0.93, -5.4
 LEAVE_CHANCE, RETURN_CHANCE = 0.026, 0.11
-SEQUENCE_DISCOUNT, USUAL_FIT = 0.55, 2.9
+SEQUENCE_DISCOUNT, USUAL_FIT, JUMP_FIT = 0.55, 2.9, -1.0
 # Log-odds of being on the taught map. The cap lets a few bad frames undo any number of good ones.
 FIRST_ODDS, SUREST_ODDS, UNKNOWN_ODDS = 1.8, 6.5, -1.5
 # Log-odds of the place being right.
@@ -43,10 +45,16 @@ def ranking_evidence(match: Array, commonness: Array) -> Array:
     return match - RANKING_COMMONNESS_WEIGHT * commonness
 
 
-def taught_evidence(match: Array, commonness: Array, rivals: Array, places: int) -> Array:
+def thinness(places: int, views: int) -> float:
+    """What a match loses in a map too small to show how alike different places get."""
+    few_views = max(0.0, math.log(ENOUGH_VIEWS / views))
+    return FEW_PLACES_WEIGHT / max(2, places) + FEW_VIEWS_WEIGHT * few_views
+
+
+def taught_evidence(match: Array, commonness: Array, rivals: Array, thin: float) -> Array:
     """Each view's log-likelihood against somewhere untaught. `rivals` are likenesses."""
     chance = max(LEAST_CHANCE, sum(sorted(rivals.tolist())[-CHANCE_RIVALS:]) / CHANCE_RIVALS)
-    bias: float = TAUGHT_BIAS - CHANCE_WEIGHT * chance - FEW_PLACES_WEIGHT / max(2, places)
+    bias: float = TAUGHT_BIAS - CHANCE_WEIGHT * chance - thin
     return match - COMMONNESS_WEIGHT * commonness + bias
 
 
@@ -56,6 +64,7 @@ class Certainty:
     def __init__(self, behaviour: Behaviour) -> None:
         self._known_odds = KNOWN_ODDS + CAUTION_RANGE * (behaviour.caution - 0.5)
         self._on_map: float | None = None
+        self._is_strange = True
 
     def update(self, prior: Array, evidence: Array, fit: float, step: float) -> None:
         """Take in the `taught_evidence` for the views that were expected with chances `prior`."""
@@ -67,8 +76,11 @@ class Certainty:
             # A look-alike corridor unrolls in the right order too.
             odds = _odds(on_map) - SEQUENCE_DISCOUNT * (fit - USUAL_FIT * step)
             weight = EVIDENCE_WEIGHT * step
-        ratio = float(prior @ np.exp(weight * evidence)) + math.exp(WORST_EVIDENCE * step)
-        self._on_map = min(SUREST_ODDS, odds + math.log(ratio))
+        ratio, worst = float(prior @ np.exp(weight * evidence)), math.exp(WORST_EVIDENCE * step)
+        self._on_map = min(SUREST_ODDS, odds + math.log(ratio + worst))
+        self._is_strange = self._on_map < UNKNOWN_ODDS or (step == 1 and ratio < worst)
+        if fit < JUMP_FIT:  # It was carried, so what went before proves nothing.
+            self._on_map = min(self._on_map, FIRST_ODDS + math.log(ratio / JUMP_ANYWHERE + worst))
 
     def verdict(self, share: float, was_known: bool) -> tuple[State, float]:
         """The state and confidence for a place that holds this share of the filter's mass."""
@@ -77,7 +89,7 @@ class Certainty:
         odds = min(odds, _odds(share))
         if odds > self._known_odds - STAY_KNOWN * was_known:
             return State.KNOWN, _chance(odds)
-        return State.UNKNOWN if self._on_map < UNKNOWN_ODDS else State.UNSURE, _chance(odds)
+        return State.UNKNOWN if self._is_strange else State.UNSURE, _chance(odds)
 
 
 def _odds(chance: float) -> float:

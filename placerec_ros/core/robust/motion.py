@@ -11,6 +11,7 @@ from placerec_ros.core.robust.patches import PATCH_ROWS
 from placerec_ros.core.stages import COMPONENTS, CONTRAST
 
 BANDS, BAND_COLUMNS = 5, 3
+MEDIAN_BAND = BANDS // 2  # It tells how far the camera moved, and ignores a passer-by.
 QUIET_COMPONENTS = 16  # Noise shows most in the later ones, and in faint patches.
 STEP_CHANGE = 0.125
 STEP_UNLIKENESS = 0.74
@@ -25,10 +26,10 @@ def looks_of(coefficients: Array) -> Array:
     return unit_length(weighted.reshape(count, BANDS, -1))
 
 
-def change_between(looks: Array, others: Array) -> Array:
-    """From 0 for the same picture to about 1. The median band decides, not a passer-by."""
-    change: Array = 1 - np.sort(np.einsum("...bi,...bi->...b", looks, others))[:, BANDS // 2]
-    return change
+def band_changes(looks: Array, others: Array) -> Array:
+    """(n, bands), least first: from 0 for the same picture to about 1."""
+    changes: Array = np.sort(1 - np.einsum("...bi,...bi->...b", looks, others))
+    return changes
 
 
 def step_length(change: Array | float, likeness: Array) -> Array:

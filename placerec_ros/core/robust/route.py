@@ -11,6 +11,7 @@ TOUR_GAP = 100.0  # Steps that keep one tour from leading into the next.
 DOORWAY_STEPS = 2.4
 OVERLAPPING = 0.3  # Successive views this alike are a drive, not unrelated photographs.
 FAR_STEPS = 6
+MAIN_FRAME = -1
 SMALLEST_STRIDE = 0.05  # Metres. Tours that only turn on the spot would give none.
 
 
@@ -21,6 +22,7 @@ class Route:
     places: Array  # (n,)
     next_door: Array  # (n,) the place on the other side if the view is in a doorway, else its own
     positions: Array  # (n,) x + iy in metres; nan where unknown
+    frames: Array  # (n,) a number for the frame that each position is in
     stride: Array  # () metres in a step
 
     @classmethod
@@ -36,8 +38,14 @@ class Route:
             places=labels.places,
             next_door=_next_door(labels.places, along, likeness > OVERLAPPING),
             positions=positions,
+            frames=_frames(labels),
             stride=np.array(_stride(positions, steps, ~starts_tour)),
         )
+
+    def metres(self, views: Array, others: Array) -> Array:
+        """nan unless both have positions in the same frame."""
+        apart = np.abs(self.positions[views] - self.positions[others])
+        return np.where(self.frames[views] == self.frames[others], apart, np.nan)
 
     def are_rivals(self, views: Array | slice, others: Array) -> Array:
         """Whether two views are of different places, and not just either side of a door."""
@@ -54,6 +62,15 @@ def _next_door(places: Array, along: Array, overlaps: Array) -> Array:
         last = np.searchsorted(along, along[view - 1] + DOORWAY_STEPS, "right")
         next_door[first:view], next_door[view:last] = places[view], places[view - 1]
     return next_door
+
+
+def _frames(labels: Labels) -> Array:
+    """Answers keep to one frame where they can: `map`, or else the one last taught in."""
+    has_pose = np.isfinite(labels.poses[:, 0])
+    posed = labels.pose_frames[has_pose]
+    on_map = posed[labels.pose_frame_names[posed] == "map"]
+    is_main = np.isin(labels.pose_frames, np.append(posed, on_map)[-1:])
+    return np.where(has_pose & is_main, MAIN_FRAME, labels.pose_frames)
 
 
 def _stride(positions: Array, steps: Array, continues: Array) -> float:

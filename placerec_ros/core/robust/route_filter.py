@@ -44,7 +44,7 @@ class RouteFilter:
         """The chance (speeds, views) of being at each of these views after a step so long."""
         route = self._route
         gaps = route.along[views, None] - route.along[self._views]
-        metres = np.abs(route.positions[views, None] - route.positions[self._views])
+        metres = route.metres(views[:, None], self._views)
         nearby = np.exp(np.fmin(np.abs(gaps), metres / route.stride) / -NEARBY_STEPS)
         mass = self._mass.sum(axis=0)
         anywhere = step * JUMP_ANYWHERE if len(mass) else 1.0

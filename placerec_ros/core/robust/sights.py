@@ -1,14 +1,21 @@
 """The last few things that the camera saw, so that seeing one again counts for nothing."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from placerec_ros.core.answer import State
 from placerec_ros.core.arrays import Array
-from placerec_ros.core.robust.motion import change_between
+from placerec_ros.core.robust.motion import MEDIAN_BAND, band_changes
 from placerec_ros.core.stages import Belief
 
 REMEMBERED, SETTLED = 8, 3
 SAME, MOST_NOISE = 0.035, 0.2  # Of change.
+
+
+class Recall(NamedTuple):
+    belief: Belief | None  # What was believed at a look like this one, in most bands.
+    change: float  # Since the last look; with a belief, that of the band most unlike its look.
 
 
 class Sights:
@@ -16,23 +23,26 @@ class Sights:
         self._looks: Array = np.zeros(0)  # Newest first.
         self._beliefs: list[Belief] = []
 
-    def recall(self, look: Array) -> tuple[Belief | None, float]:
-        """What was believed at a look like this one, if any; and the change since the last."""
+    def recall(self, look: Array) -> Recall:
         if not self._beliefs:
-            return None, 1.0
-        changes = change_between(look, self._looks).tolist()
-        latest, change = self._beliefs[0], changes[0]
-        if change < SAME:
-            return latest, change
-        # Driving takes the picture ever farther from the old ones. Noise does not.
-        if change < MOST_NOISE and min(changes[SETTLED:], default=1) < 1.1 * change:
-            return latest, change
-        earlier = self._beliefs[changes.index(min(changes))]
-        has_learnt_more = latest.state is State.KNOWN and earlier.state is not State.KNOWN
-        return (earlier if min(changes) < SAME and not has_learnt_more else None), change
+            return Recall(None, 1.0)
+        bands = band_changes(look, self._looks)
+        changes = bands[:, MEDIAN_BAND].tolist()
+        same = self._same_as(changes)
+        if same is None:
+            return Recall(None, changes[0])
+        return Recall(self._beliefs[same], float(bands[same, -1]))
 
     def note(self, look: Array, belief: Belief) -> None:
-        self._looks = (
-            np.concatenate([look, self._looks[: REMEMBERED - 1]]) if self._beliefs else look
-        )
+        older = self._looks[: REMEMBERED - 1] if self._beliefs else look[:0]
+        self._looks = np.concatenate([look, older])
         self._beliefs = [belief, *self._beliefs[: REMEMBERED - 1]]
+
+    def _same_as(self, changes: list[float]) -> int | None:
+        # Driving takes the picture ever farther from the old ones. Noise does not.
+        stays_near = min(changes[SETTLED:], default=1) < 1.1 * changes[0]
+        if changes[0] < (MOST_NOISE if stays_near else SAME):
+            return 0
+        nearest = changes.index(min(changes))
+        is_known, was_known = (self._beliefs[each].state is State.KNOWN for each in (0, nearest))
+        return nearest if changes[nearest] < SAME and (was_known or not is_known) else None

@@ -14,18 +14,21 @@ from placerec_ros.core.robust.certainty import (
     match_evidence,
     ranking_evidence,
     taught_evidence,
+    thinness,
 )
 from placerec_ros.core.robust.habit import Habit
 from placerec_ros.core.robust.mount import Mount
+from placerec_ros.core.robust.route import MAIN_FRAME
 from placerec_ros.core.robust.route_filter import RouteFilter
-from placerec_ros.core.robust.sights import Sights
+from placerec_ros.core.robust.sights import MOST_NOISE, Sights
 from placerec_ros.core.robust.view_map import ViewMap
 from placerec_ros.core.robust.warps import unwarp
 from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.stages import Belief
 
 SEARCHING_VIEWS, FOLLOWING_VIEWS, TRIAL_VIEWS = 40, 14, 6
-PRESENT_FRAME_WEIGHT = 0.4
+HOLDING_SHARE = 0.75
+PRESENT_FRAME_WEIGHT, MAIN_FRAME_MERIT = 0.4, 5.0
 SURE_SIGMA, SURE_LIKENESS = 0.5, 0.55
 POSITION_ERROR, LEAST_POSITION_SIGMA = 1.7, 0.08  # Strides for each unit of unlikeness; metres.
 YAW_ERROR, LEAST_YAW_SIGMA = 0.3, 0.02  # Radians, likewise.
@@ -37,6 +40,7 @@ class ViewTracker:
     def __init__(self, view_map: ViewMap, behaviour: Behaviour) -> None:
         self._map, self._behaviour = view_map, behaviour
         self._filter = RouteFilter(view_map.route)
+        self._thinness = thinness(len(self._filter.place_mass), len(view_map.codes))
         self._start()
 
     def update(self, coefficients: Array, blind: bool) -> Belief:
@@ -47,7 +51,7 @@ class ViewTracker:
             return replace(self._belief, confidences=self._belief.confidences / 2)
         look = motion.looks_of(coefficients[None])
         belief, change = self._sights.recall(look)
-        if belief is None:
+        if belief is None or (change > MOST_NOISE and not self._holds(belief, coefficients)):
             belief = self._observe(coefficients, change)
             self._sights.note(look, belief)
         self._belief = belief
@@ -56,18 +60,28 @@ class ViewTracker:
     def _start(self) -> None:
         self._lose_track()
         self._habit, self._mount = Habit(), Mount()
-        self._belief = Belief(State.UNKNOWN, np.zeros(len(self._filter.place_mass)), 0)
+        first = int(self._map.route.places.argmin())
+        self._belief = Belief(State.UNKNOWN, np.zeros(len(self._filter.place_mass)), first)
 
     def _lose_track(self) -> None:
         self._filter.reset()
         self._certainty, self._sights = Certainty(self._behaviour), Sights()
         self._last_code = np.zeros_like(self._map.codes[:1])
 
+    def _grids(self, coefficients: Array) -> tuple[Array, Array, Array]:
+        """The frame's grid as seen, without the habitual, and as the taught camera would see it."""
+        seen = self._map.encoder.grids(coefficients[None])[0]
+        unusual = self._habit.remove(seen)
+        return seen, unusual, unwarp(unusual, self._mount.warp, self._map.encoder.warp_maps)[None]
+
+    def _holds(self, belief: Belief, coefficients: Array) -> bool:
+        """A part of the picture changed: a passer-by, or all that a load leaves of the world?"""
+        aligned = Alignment(self._grids(coefficients)[-1], self._map.codes[None, None, belief.view])
+        return bool(aligned.likeness.item() > HOLDING_SHARE * belief.likeness)
+
     def _observe(self, coefficients: Array, change: float) -> Belief:
         view_map = self._map
-        seen = view_map.encoder.grids(coefficients[None])[0]
-        unusual = self._habit.remove(seen)
-        grid = unwarp(unusual, self._mount.warp, view_map.encoder.warp_maps)[None]
+        seen, unusual, grid = self._grids(coefficients)
         likeliest = FOLLOWING_VIEWS if self._belief.state is State.KNOWN else SEARCHING_VIEWS
         views = np.union1d(view_map.shortlist(grid, likeliest), self._filter.expected_views())
         # The frame before rides along, to tell how far the camera has moved.
@@ -82,7 +96,7 @@ class ViewTracker:
         prior = self._filter.predict(views, step)
         mass, fit = self._filter.correct(views, prior, step * ranking)
         rivals = likeness[view_map.route.are_rivals(views, views[likeness.argmax()])]
-        evidence = taught_evidence(match, commonness, rivals, len(self._filter.place_mass))
+        evidence = taught_evidence(match, commonness, rivals, self._thinness)
         self._certainty.update(prior.sum(axis=0), evidence, fit, step)
 
         self._habit.note(seen, step)
@@ -107,6 +121,7 @@ class ViewTracker:
         along = route.along[views]
         around = np.exp(-0.5 * np.minimum((along[:, None] - along) ** 2, 100)) @ mass
         merit = np.log(around) + PRESENT_FRAME_WEIGHT * ranking
+        merit += MAIN_FRAME_MERIT * (route.frames[views] == MAIN_FRAME)
         in_place = route.places[views] == self._filter.place_mass.argmax()
         return int(np.where(in_place, merit, -np.inf).argmax())
 
@@ -118,7 +133,7 @@ class ViewTracker:
         stays = route.places[last.view] in (place, route.next_door[view])
         state, confidence = self._certainty.verdict(share, stays and last.state is State.KNOWN)
 
-        metres = np.fmax(np.abs(route.positions[views] - route.positions[view]), 0)
+        metres = np.fmax(route.metres(views, views[best]), 0)
         unlikeness = max(0.0, 1 - likeness)
         offset = LEAST_POSITION_SIGMA + POSITION_ERROR * unlikeness * float(route.stride)
         sigma = math.sqrt(offset**2 + float(mass @ metres**2) / 2)
@@ -131,4 +146,5 @@ class ViewTracker:
             position_sigma=sigma,
             yaw_sigma=LEAST_YAW_SIGMA + YAW_ERROR * unlikeness,
             position_is_sure=state is State.KNOWN and is_exact,
+            likeness=likeness,
         )

@@ -62,7 +62,7 @@ class ViewMap:
             last_look = looks[-1:]
             aligned = Alignment(grids, codes[(views - 1).clip(0), None])
             shifts = [aligned.shift(view, 0) for view in range(len(views))]
-            change = motion.change_between(looks, earlier)
+            change = motion.band_changes(looks, earlier)[:, motion.MEDIAN_BAND]
             moves.append(np.array([change, aligned.likeness[:, 0], shifts]))
 
         change, likeness, shift = np.hstack(moves)

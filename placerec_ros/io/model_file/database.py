@@ -78,7 +78,9 @@ def damaged(path: Path) -> PlacerecError:
 
 
 def _foreign(path: Path) -> PlacerecError:
-    return PlacerecError(f"{path} is not a placerec model; give a model, or a path that is free")
+    return PlacerecError(
+        f"{path} is not a placerec model; check the path and the order of the arguments"
+    )
 
 
 def _connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
