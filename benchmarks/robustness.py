@@ -168,18 +168,31 @@ def lose_sight(task: Task, model: Model) -> None:
         print(f"{name}: {', '.join(sorted(states))}; known again at frame {recovery}")
 
 
-def add_places(task: Task, model: Model) -> None:
-    """Teach a room of another simulated building and retrain, again and again."""
+def add_places(task: Task) -> None:
+    """Teach the last places one at a time, and score only frames of those taught from the start."""
+    names = list(dict.fromkeys(shot.place for shot in task.taught))
+    if len(names) <= ROUNDS:
+        return
     views, pictures = task.views(), [shot.picture for shot in task.asked]
-    recalls = [task.judge(answer(model, pictures)).recall]
-    for number in range(1, ROUNDS + 1):
-        room = Building(seed=number).views(scattered(20, [ROOM_NAMES[number % 5]], number))
-        far = Pose(-1000, 0)
-        views += [replace(view, place=f"new {number}", pose=far, tour=number) for view in room]
-        model = learn(Views.of(views), start=model.basis)
-        if number in (1, ROUNDS):
-            recalls.append(task.judge(answer(model, pictures)).recall)
+    old = replace(task, taught=[shot for shot in task.taught if shot.place in names[:-ROUNDS]])
+    basis, recalls = None, []
+    for added in range(ROUNDS + 1):
+        taught = set(names[: len(names) - ROUNDS + added])
+        model = learn(Views.of([view for view in views if view.place in taught]), start=basis)
+        basis = model.basis
+        if added in (0, 1, ROUNDS):
+            recalls.append(old.judge(answer(model, pictures)).recall)
     print(f"{task.name}: recall with 0, 1 and {ROUNDS} places added:", *np.round(recalls, 1))
+
+
+def with_more_rooms(task: Task) -> Task:
+    """The simulated task, and after it rooms of other buildings."""
+    rooms = [
+        replace(shot, place=f"room {seed}", pose=Pose(-1000, 0), tour=seed)
+        for seed in range(1, ROUNDS + 1)
+        for shot in film(Building(seed=seed), scattered(20, [ROOM_NAMES[seed % 5]], seed))
+    ]
+    return replace(task, taught=task.taught + rooms)
 
 
 def main() -> None:
@@ -201,8 +214,8 @@ def main() -> None:
         f"new one known within 10 frames in {(found <= 10).mean():.0%}, median {np.median(found):g}"
     )
 
-    for task, model in zip(tasks, models, strict=True):
-        add_places(task, model)
+    for task in [with_more_rooms(tasks[0]), *tasks[1:]]:
+        add_places(task)
 
     print("\nIn the simulator")
     lose_sight(tasks[0], models[0])

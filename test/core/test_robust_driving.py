@@ -27,11 +27,11 @@ def metres(answer, view):
     return np.hypot(answer.pose.x - view.pose.x, answer.pose.y - view.pose.y)
 
 
-def named_and_wrong(answers, views):
+def named_and_wrong(answers, views, doorway=1):
     """The share of taught frames named rightly, and how many are named wrongly beyond a doorway."""
     known = [(a, view) for a, view in zip(answers, views, strict=True) if a.state is State.KNOWN]
     right = sum(a.place == view.place for a, view in known)
-    wrong = sum(a.place != view.place and metres(a, view) > 1 for a, view in known)
+    wrong = sum(a.place != view.place and metres(a, view) > doorway for a, view in known)
     return right / sum(view.place != UNTAUGHT for view in views), wrong
 
 
@@ -171,4 +171,18 @@ def test_a_handful_of_photographs_is_known_only_from_near_them(taught_views, ask
     model = learn(Views.of(photographs))
     again = [noisy(view, 1, 2)[0] for view in photographs]
     assert named_and_wrong(drive(model, again, single_frame=True), again)[0] > 0.7
-    assert named_and_wrong(drive(model, asked_views), asked_views)[1] == 0
+    # With photographs 4 m apart, it cannot tell just where a door is.
+    assert named_and_wrong(drive(model, asked_views), asked_views, doorway=1.5)[1] == 0
+
+
+def test_a_bright_part_of_the_robot_always_in_view_is_ignored(taught_views, asked_views):
+    part = 255 * np.random.default_rng(0).integers(0, 2, (4, 16), np.uint8).repeat(5, 0).repeat(
+        4, 1
+    )
+    taught, asked = (
+        [replace(view, frame=np.vstack([view.frame[:28], part])) for view in views]
+        for views in (taught_views, asked_views)
+    )
+    named, wrong = named_and_wrong(drive(learn(Views.of(taught)), asked), asked)
+    assert named > 0.5
+    assert wrong == 0

@@ -9,7 +9,7 @@ from placerec_ros.core.model import Model, learn
 from placerec_ros.core.recognizer import Recognizer
 from placerec_ros.core.robust import alignment
 from placerec_ros.core.robust.search import Clusters
-from placerec_ros.core.robust.warps import ROLL_STEP, Warp, unwarp
+from placerec_ros.core.robust.warps import ROLL_STEP, Warp
 from placerec_ros.core.settings import Behaviour, Geometry, Settings
 from placerec_ros.core.views import Views
 from placerec_ros.sim.building import Building
@@ -52,16 +52,16 @@ def likeness(grid, other):
 
 
 def test_mirroring_patches_equals_mirroring_pixels(learnt_model, taught_views):
-    frame, encoder = taught_views[60].frame, learnt_model.classifier.view_map.encoder
+    frame, warper = taught_views[60].frame, learnt_model.classifier.view_map.warper
     wanted = grid_of(learnt_model, frame[:, ::-1].copy())
-    assert likeness(encoder.mirrored(grid_of(learnt_model, frame)), wanted) > 0.8
+    assert likeness(warper.mirrored(grid_of(learnt_model, frame)), wanted) > 0.8
 
 
 def test_unwarping_undoes_a_roll(learnt_model, taught_views):
-    frame, maps = taught_views[60].frame, learnt_model.classifier.view_map.encoder.warp_maps
+    frame, warper = taught_views[60].frame, learnt_model.classifier.view_map.warper
     turn = cv2.getRotationMatrix2D((31.5, 23.5), np.degrees(2 * ROLL_STEP), 1)
     rolled = grid_of(learnt_model, cv2.warpAffine(frame, turn, (64, 48), borderMode=1))
-    plain, undone = grid_of(learnt_model, frame), unwarp(rolled[0], Warp(roll=2), maps)[None]
+    plain, undone = grid_of(learnt_model, frame), warper.unwarp(rolled[0], Warp(roll=2))[None]
     assert likeness(undone, plain) > likeness(rolled, plain) + 0.2
 
 

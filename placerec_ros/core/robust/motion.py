@@ -13,6 +13,7 @@ from placerec_ros.core.stages import COMPONENTS, CONTRAST
 BANDS, BAND_COLUMNS = 5, 3
 MEDIAN_BAND = BANDS // 2  # It tells how far the camera moved, and ignores a passer-by.
 QUIET_COMPONENTS = 16  # Noise shows most in the later ones, and in faint patches.
+CLEAR_CONTRAST = 12  # More counts no more, or a bright part of the robot would hide all motion.
 STEP_CHANGE = 0.125
 STEP_UNLIKENESS = 0.74
 
@@ -22,7 +23,8 @@ def looks_of(coefficients: Array) -> Array:
     count, _, depth = coefficients.shape
     patches = coefficients.reshape(count, PATCH_ROWS, -1, depth)[:, ::2, : BANDS * BAND_COLUMNS]
     patches = patches.transpose(0, 2, 1, 3)
-    weighted = patches[..., COMPONENTS][..., :QUIET_COMPONENTS] * patches[..., CONTRAST, None]
+    weights = np.minimum(patches[..., CONTRAST, None], CLEAR_CONTRAST)
+    weighted = patches[..., COMPONENTS][..., :QUIET_COMPONENTS] * weights
     return unit_length(weighted.reshape(count, BANDS, -1))
 
 

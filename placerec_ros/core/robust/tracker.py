@@ -20,9 +20,8 @@ from placerec_ros.core.robust.habit import Habit
 from placerec_ros.core.robust.mount import Mount
 from placerec_ros.core.robust.route import MAIN_FRAME
 from placerec_ros.core.robust.route_filter import RouteFilter
-from placerec_ros.core.robust.sights import MOST_NOISE, Sights
+from placerec_ros.core.robust.sights import SAME, Sights
 from placerec_ros.core.robust.view_map import ViewMap
-from placerec_ros.core.robust.warps import unwarp
 from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.stages import Belief
 
@@ -51,7 +50,7 @@ class ViewTracker:
             return replace(self._belief, confidences=self._belief.confidences / 2)
         look = motion.looks_of(coefficients[None])
         belief, change = self._sights.recall(look)
-        if belief is None or (change > MOST_NOISE and not self._holds(belief, coefficients)):
+        if belief is None or (change > SAME and not self._holds(belief, coefficients)):
             belief = self._observe(coefficients, change)
             self._sights.note(look, belief)
         self._belief = belief
@@ -72,7 +71,7 @@ class ViewTracker:
         """The frame's grid as seen, without the habitual, and as the taught camera would see it."""
         seen = self._map.encoder.grids(coefficients[None])[0]
         unusual = self._habit.remove(seen)
-        return seen, unusual, unwarp(unusual, self._mount.warp, self._map.encoder.warp_maps)[None]
+        return seen, unusual, self._map.warper.unwarp(unusual, self._mount.warp)[None]
 
     def _holds(self, belief: Belief, coefficients: Array) -> bool:
         """A part of the picture changed: a passer-by, or all that a load leaves of the world?"""
@@ -108,10 +107,13 @@ class ViewTracker:
         return self._decide(views, mass, best, float(likeness[best]), turn)
 
     def _try_another_mount(self, unusual: Array, codes: Array, likeness: Array) -> None:
-        encoder = self._map.encoder
-        if encoder.is_panorama or self._behaviour.single_frame or not self._mount.is_due():
+        if (
+            self._map.encoder.is_panorama
+            or self._behaviour.single_frame
+            or not self._mount.is_due()
+        ):
             return
-        grid = unwarp(unusual, self._mount.challenger, encoder.warp_maps)
+        grid = self._map.warper.unwarp(unusual, self._mount.challenger)
         trial = Alignment(grid[None], codes[None, top_indices(likeness, TRIAL_VIEWS)])
         self._mount.report(float(trial.likeness.max() - likeness.max()))
 

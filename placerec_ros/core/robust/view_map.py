@@ -14,6 +14,7 @@ from placerec_ros.core.robust.encoder import Encoder
 from placerec_ros.core.robust.patches import CELL_COLUMNS
 from placerec_ros.core.robust.route import Route
 from placerec_ros.core.robust.search import SMALL_MAP, Clusters, Sketcher, rough_likeness
+from placerec_ros.core.robust.warps import Warper
 from placerec_ros.core.stages import Training
 
 SAMPLE_VIEWS = 1024  # Every view is compared with a sample, so that training time stays linear.
@@ -26,6 +27,7 @@ CLEAR_LIKENESS, FEWEST_TURNS = 0.5, 10
 @dataclass(frozen=True)
 class ViewMap:
     encoder: Encoder
+    warper: Warper
     sketcher: Sketcher
     clusters: Clusters
     route: Route
@@ -38,7 +40,10 @@ class ViewMap:
     def learn(cls, training: Training) -> "ViewMap":
         labels, count = training.views.labels, len(training.views)
         frames = training.views.frames[spread_evenly(count, SAMPLE_VIEWS)]
-        encoder, sample = Encoder.learn(frames, training.projector)
+        coefficients = training.projector.project_all(frames)
+        encoder = Encoder.learn(coefficients, training.projector.basis)
+        warper = Warper.learn(frames, training.projector, encoder)
+        sample = code_of(encoder.grids(coefficients))
         sketcher = Sketcher.learn(sample, count)
         sample_sketches = sketcher.of_views(sample)
         codes = np.empty((count, sample.shape[1]), np.int8)
@@ -53,7 +58,7 @@ class ViewMap:
             sketches[views] = sketcher.of_views(codes[views])
 
             # A mirror image is a place that was never taught, yet is built like this one.
-            mirrored = encoder.mirrored(grids)
+            mirrored = warper.mirrored(grids)
             rough = rough_likeness(sketcher.of_frames(mirrored), sample_sketches)
             rivals = np.hstack([sample[top_indices(rough, SPARE_CANDIDATES)], codes[views, None]])
             commonness[views] = Alignment(mirrored, rivals).likeness.max(axis=1)
@@ -71,7 +76,9 @@ class ViewMap:
         if encoder.is_panorama:
             angle = math.copysign(math.tau, angle)  # Some lenses and mirrors run the other way.
         clusters, cell_angle = Clusters.learn(sketches), np.array(angle / CELL_COLUMNS)
-        return cls(encoder, sketcher, clusters, route, codes, sketches, commonness, cell_angle)
+        return cls(
+            encoder, warper, sketcher, clusters, route, codes, sketches, commonness, cell_angle
+        )
 
     def shortlist(self, grid: Array, likeliest: int) -> Array:
         """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals."""

@@ -4,23 +4,24 @@ The classifier sees coefficients, not pixels. So a warp moves the patches over t
 each by a linear map that is fitted to warped copies of the taught frames.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from placerec_ros.core.arrays import Array, unit_length
+from placerec_ros.core.arrays import Array, spread_evenly, unit_length
+from placerec_ros.core.robust.encoder import Encoder
 from placerec_ros.core.robust.patches import CELL_COLUMNS, CELL_ROWS, PATCH_ROWS
-
-Encode: TypeAlias = Callable[[Array], Array]  # Frames to whitened patches (n, rows, columns, k).
+from placerec_ros.core.stages import Projector
 
 ROLL_STEP = np.radians(7)
 ZOOM_STEP = 1.14
 MOST_STEPS = 3
 STEPS = range(-MOST_STEPS, MOST_STEPS + 1)
+FITTED_VIEWS = 24
 FITTED_AXES = 3  # A tilt moves the patches and leaves each as it is.
 
 
@@ -39,41 +40,49 @@ class Warp(NamedTuple):
         return np.column_stack([zoom @ [[cos, sin], [-sin, cos]], [0, self.tilt]])
 
 
-def fit_warp_maps(frames: Array, encode: Encode) -> Array:
-    """(axes, steps, k, k): how each step along each axis changes a patch."""
-    plain = encode(frames)
-    count, _, columns, depth = plain.shape
-    maps = np.tile(np.eye(depth, dtype=np.float32), (FITTED_AXES, len(STEPS), 1, 1))
-    for axis, steps in product(range(FITTED_AXES), STEPS):
-        if steps:
+@dataclass(frozen=True)
+class Warper:
+    maps: Array  # (axes, steps, k, k) how each step along each axis changes a patch
+    mirror_map: Array  # (k, k) and how swapping left and right does
+
+    @classmethod
+    def learn(cls, frames: Array, projector: Projector, encoder: Encoder) -> "Warper":
+        frames = frames[spread_evenly(len(frames), FITTED_VIEWS)]
+        bare = Encoder(encoder.whitening, 0 * encoder.usual, np.ones_like(encoder.liveliness))
+
+        def encode(frames: Array) -> Array:
+            return bare.grids(projector.project_all(frames))
+
+        plain = encode(frames)
+        count, _, columns, depth = plain.shape
+        maps = np.tile(np.eye(depth, dtype=np.float32), (FITTED_AXES, len(STEPS), 1, 1))
+        for axis, steps in product(range(FITTED_AXES), filter(None, STEPS)):
             warp = Warp(*(steps * (each == axis) for each in range(FITTED_AXES)))
-            wanted = encode(np.array([_warp_frame(frame, warp) for frame in frames]))
             blend, seen = _resampling(warp, columns)
             moved, whole = blend @ plain.reshape(count, -1, depth), seen == 1
+            wanted = encode(np.array([_warp_frame(frame, warp) for frame in frames]))
             wanted = wanted.reshape(moved.shape)
             maps[axis, steps + MOST_STEPS] = _fit(moved[:, whole], wanted[:, whole])
-    return maps
+        # A panorama's last column of patches spans the seam, and stays the last.
+        mirrored = np.roll(plain[:, :, ::-1], -encoder.is_panorama, axis=2)
+        return cls(maps, _fit(mirrored, encode(frames[..., ::-1].copy())))
 
+    def mirrored(self, grids: Array) -> Array:
+        """The grids of the same frames with left and right swapped."""
+        patches: Array = grids.reshape(-1, grids.shape[-1]) @ self.mirror_map
+        return patches.reshape(grids.shape)[:, :, ::-1]
 
-def fit_mirror_map(frames: Array, encode: Encode) -> Array:
-    """(k, k): how a patch changes when left and right are swapped."""
-    moved = encode(frames)[:, :, ::-1]
-    # A panorama's last column of patches spans the seam, and stays the last.
-    seam = moved.shape[2] == CELL_COLUMNS
-    return _fit(np.roll(moved, -seam, axis=2), encode(frames[..., ::-1].copy()))
-
-
-def unwarp(grid: Array, warp: Warp, maps: Array) -> Array:
-    """A grid as the taught camera would have seen it, with zeros for what is out of sight."""
-    if not any(warp):
-        return grid
-    blend, _ = _resampling(warp, grid.shape[1])
-    moved = blend @ grid.reshape(len(blend), -1)
-    for axis, steps in enumerate(warp[:FITTED_AXES]):
-        if steps:
-            moved = moved @ maps[axis, steps + MOST_STEPS]
-    # Blending shortens the patches. At equal length, every warp matches by chance equally well.
-    return unit_length(moved.ravel(), float(np.linalg.norm(grid))).reshape(grid.shape)
+    def unwarp(self, grid: Array, warp: Warp) -> Array:
+        """A grid as the taught camera would have seen it, with zeros for what is out of sight."""
+        if not any(warp):
+            return grid
+        blend, _ = _resampling(warp, grid.shape[1])
+        moved = blend @ grid.reshape(len(blend), -1)
+        for axis, steps in enumerate(warp[:FITTED_AXES]):
+            if steps:
+                moved = moved @ self.maps[axis, steps + MOST_STEPS]
+        # Blending shortens the patches. At equal length, all warps match by chance equally well.
+        return unit_length(moved.ravel(), float(np.linalg.norm(grid))).reshape(grid.shape)
 
 
 def _fit(given: Array, wanted: Array) -> Array:
