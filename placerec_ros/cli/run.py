@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
             replay.get_logger().info(f"the bag has ended{next_step}")
             if not (options.teach and "trainer" in names):
                 return
-        process.sleep()
+        process.run_until_stopped()
 
 
 def run_one_node() -> int:

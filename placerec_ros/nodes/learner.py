@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
 class Learner:
     def __init__(self) -> None:
         self._child: Popen[str] | None = None
+        self._is_cancelled = False
 
     def learn(self, path: Path, settings: Settings, taught: list[str]) -> Outcome:
         command = [sys.executable, "-m", __name__, str(path.absolute()), to_json(settings), *taught]
@@ -35,6 +36,8 @@ class Learner:
             command, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True, cwd=IMPORT_ROOT
         )
         with child:
+            if self._is_cancelled:  # While it was being started.
+                child.kill()
             assert child.stdout
             if line := child.stdout.readline():
                 return Outcome(*json.loads(line))
@@ -42,6 +45,7 @@ class Learner:
         return Outcome(False, f"{cause}; check the log and the free memory, then retrain")
 
     def cancel(self) -> None:
+        self._is_cancelled = True
         if self._child:
             self._child.kill()
 

@@ -76,10 +76,15 @@ class Process:
             self.sleep(0)
         return True
 
-    def sleep(self, seconds: float | None = None) -> None:
+    def sleep(self, seconds: float) -> None:
         """Raises what stopped the nodes, if they stop meanwhile."""
         if self.stopping.wait(seconds):
             raise self._failure or PlacerecError("the nodes were stopped")
+
+    def run_until_stopped(self) -> None:
+        """In naps, because a signal that lands on another thread does not wake this one."""
+        while True:
+            self.sleep(0.1)
 
     def allow_interrupt(self) -> None:
         """Let Ctrl-C raise KeyboardInterrupt in the main thread, or SIGTERM SystemExit, once."""

@@ -170,4 +170,5 @@ def test_a_signal_ends_the_nodes_cleanly_without_waiting_for_a_retrain(taught_ro
     learner.suspend()  # So this retrain would never end.
     nodes.send_signal(number)
     nodes.finish()
-    wait_for(lambda: is_gone(learner) and robot.latest("place") == "")
+    wait_for(lambda: is_gone(learner))
+    wait_for(lambda: robot.latest("place") == "")

@@ -64,7 +64,7 @@ class Memory:
     def _sigmas(self, nearest: Array) -> tuple[float, float]:
         """How far the runners-up lie from the best view, in position and in heading."""
         x, y, yaw = (self.poses[nearest[1:]] - self.poses[nearest[0]]).T
-        turn = (yaw + math.pi) % math.tau - math.pi
+        turn = np.arctan2(np.sin(yaw), np.cos(yaw))
         return _spread(np.concatenate([x, y]), LEAST_POSITION_SIGMA), _spread(turn, LEAST_YAW_SIGMA)
 
 

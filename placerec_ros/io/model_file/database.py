@@ -85,7 +85,7 @@ def _foreign(path: Path) -> PlacerecError:
 
 def _connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
     address = f"{path.absolute().as_uri()}?mode={mode}"
-    return sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)
+    return sqlite3.connect(address, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
 
 
 def _check(db: sqlite3.Connection, path: Path) -> None:
