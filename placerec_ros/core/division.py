@@ -20,7 +20,7 @@ from placerec_ros.core.presets import PRESETS
 from placerec_ros.core.robust.classifier import AlignedViews
 from placerec_ros.core.robust.route import FAR_STEPS
 from placerec_ros.core.settings import Settings
-from placerec_ros.core.stages import Progress, Training
+from placerec_ros.core.stages import Progress, Training, no_progress
 from placerec_ros.core.views import Labels, Views
 
 REVISITS = 8
@@ -38,7 +38,7 @@ def divide(
     settings: Settings,
     places: int | None = None,
     taken: Collection[str] = (),
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = no_progress,
 ) -> list[str]:
     """A place for every view whose own is empty, and the others' own.
 

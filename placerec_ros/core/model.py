@@ -11,7 +11,7 @@ from placerec_ros.core.arrays import Array, spread_evenly
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.presets import PRESETS
 from placerec_ros.core.settings import Geometry, Settings
-from placerec_ros.core.stages import Basis, Classifier, Progress, Projector, Training
+from placerec_ros.core.stages import Basis, Classifier, Progress, Projector, Training, no_progress
 from placerec_ros.core.views import Labels, Views
 
 # Raise this whenever learnt arrays change their meaning. A model saved under another number is
@@ -64,7 +64,7 @@ def learn(
     settings: Settings | None = None,
     geometry: Geometry | None = None,
     start: Basis | None = None,
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = no_progress,
 ) -> Model:
     """Learn a model. `start` is the basis of an earlier model with the same settings."""
     if not len(views):

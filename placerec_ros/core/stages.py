@@ -24,6 +24,10 @@ BATCH_VIEWS = 16
 Learnt = TypeVar("Learnt", bound="Classifier")
 
 
+def no_progress(step: str, done: int, total: int) -> None:
+    """Tells nobody."""
+
+
 @dataclass(frozen=True)
 class Basis:
     """Principal components. With none, the centred features pass through whole."""

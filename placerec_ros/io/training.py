@@ -8,9 +8,8 @@ from pathlib import Path
 from placerec_ros.core.advice import Advice, advise
 from placerec_ros.core.names import name_key
 from placerec_ros.core.settings import Settings
-from placerec_ros.core.stages import Progress
+from placerec_ros.core.stages import Progress, no_progress
 from placerec_ros.io.model_file import ModelFile
-from placerec_ros.io.model_file.model_file import no_progress
 
 MOST_ADVICE = 8
 

@@ -12,7 +12,7 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.model import RECIPE, Model, learn, projector_from_arrays
 from placerec_ros.core.settings import Geometry, Settings
-from placerec_ros.core.stages import Progress, Projector
+from placerec_ros.core.stages import Progress, Projector, no_progress
 from placerec_ros.core.views import View, Views
 from placerec_ros.io.model_file import edits, learnt
 from placerec_ros.io.model_file.contents import Contents, read_contents
@@ -24,10 +24,6 @@ from placerec_ros.io.model_file.database import (
 )
 from placerec_ros.io.model_file.options import from_json, to_json
 from placerec_ros.io.model_file.view_store import StoredFrames, insert_views, read_views
-
-
-def no_progress(step: str, done: int, total: int) -> None:
-    """Tells nobody."""
 
 
 @dataclass(frozen=True)
