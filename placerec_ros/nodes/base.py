@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType  # type: ignore[attr-defined]
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.node import Node
@@ -20,7 +21,7 @@ from placerec_ros.core.settings import Geometry, Options
 from placerec_ros.io.model_file import ModelFile
 from placerec_ros.nodes.messages import status_message
 from placerec_ros.nodes.options import Files
-from placerec_ros.nodes.parameters import Parameters
+from placerec_ros.nodes.parameters import Parameters, widened
 from placerec_ros.nodes.process import Process
 from placerec_ros.nodes.wires import Wire
 
@@ -53,6 +54,12 @@ class BaseNode(Node):
         self.model_path = Path(self.options["model"]).expanduser()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._complaints: dict[str, tuple[float, str]] = {}
+
+    def set_parameters_atomically(
+        self, parameter_list: list[Parameter[Any]]
+    ) -> SetParametersResult:
+        """Both of rclpy's services that set parameters call this."""
+        return super().set_parameters_atomically(list(map(widened, parameter_list)))
 
     def model_file(self) -> ModelFile | None:
         return ModelFile.open(self.model_path) if self.model_path.exists() else None

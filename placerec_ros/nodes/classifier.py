@@ -1,30 +1,27 @@
 """The classifier node: coefficients in; confidences, place and pose out."""
 
-import math
 from time import monotonic
 
-import yaml
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.duration import Duration
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 
 from placerec_ros.core.answer import Answer, State
 from placerec_ros.core.breaks import Breaks
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.settings import Behaviour, Geometry
 from placerec_ros.io.messages import seconds
-from placerec_ros.io.model_file.options import to_json
 from placerec_ros.nodes.base import LATCHED, BaseNode, Health
 from placerec_ros.nodes.display import Display
-from placerec_ros.nodes.messages import LEVELS, confidences_message, pose_message
+from placerec_ros.nodes.messages import LEVELS, confidences_message, recognised_pose_message
 from placerec_ros.nodes.meter import Meter
-from placerec_ros.nodes.models import Models, id_of
+from placerec_ros.nodes.models import Models
 from placerec_ros.nodes.options import ClassifierOptions
 from placerec_ros.nodes.process import Process
+from placerec_ros.nodes.relocalizer import Relocalizer
 
 FAREWELL = Duration(seconds=0.1)
 
@@ -36,26 +33,18 @@ class ClassifierNode(BaseNode):
         self._models = Models(self, self._on_models_changed)
         self._answer, self._stamp = Answer(State.NO_CAMERA), Time()
         self._meter, self._breaks = Meter(), Breaks()
-        self._announced: tuple[str, Geometry] | None = None
         self._place = ""
 
         self._confidences = self.create_publisher(DiagnosticArray, "confidences", 100)
         self._place_out = self.create_publisher(String, "place", LATCHED)
-        self._model_id = self.create_publisher(String, "model_id", LATCHED)
-        self._places = self.create_publisher(String, "places", LATCHED)
-        self._geometry = self.create_publisher(String, "geometry", LATCHED)
         self._pose = self.wire(PoseWithCovarianceStamped, "pose")
-        self._initial_pose = self.create_publisher(
-            PoseWithCovarianceStamped, self.beside("initialpose"), 1
-        )
+        self._relocalizer = Relocalizer(self, self._current)
         self._display = Display(self, self._models)
         self.listen(Image, "coefficients", self._on_coefficients, 10)
-        self.create_service(Trigger, "relocalize", self._on_relocalize)
         self.every(0.25, self._check_camera)
         self.every(0.5, self._beat)
         self.report_health(self._health)
-        self._on_models_changed()
-        process.in_background(self._models.watch)
+        self._models.start()
 
     def destroy_node(self) -> None:
         self._place_out.publish(String())
@@ -75,7 +64,7 @@ class ClassifierNode(BaseNode):
         self._confidences.publish(confidences_message(stamp, answer))
         self._hold(answer, stamp)
         if answer.state is State.KNOWN and answer.pose:
-            self._pose.publish(self._pose_message())
+            self._pose.publish(recognised_pose_message(stamp, answer))
 
     def _hold(self, answer: Answer, stamp: Time) -> None:
         self._answer, self._stamp = answer, stamp
@@ -102,31 +91,11 @@ class ClassifierNode(BaseNode):
             self._confidences.publish(confidences_message(self._stamp, self._answer))
 
     def _on_models_changed(self) -> None:
-        models = self._models
-        self._hold(models.vouch_for(self._answer), self._stamp)
-        announcement = id_of(models.newest), models.geometry
-        if announcement != self._announced:
-            self._announced = announcement
-            counts = models.newest.view_counts if models.newest else {}
-            self._geometry.publish(String(data=to_json(models.geometry)))
-            self._places.publish(String(data=yaml.safe_dump(counts, allow_unicode=True)))
-            self._model_id.publish(String(data=id_of(models.newest)))
-            known = f"places: {len(counts):,}" if counts else "untrained; teach a place"
-            self.get_logger().info(f"{self.model_path}: {known}")
+        self._hold(self._models.vouch_for(self._answer), self._stamp)
 
-    def _on_relocalize(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _current(self) -> tuple[Answer, Time]:
         self._check_camera()
-        refusal = relocalize_refusal(self._answer, self.options["map_frame"])
-        if not refusal:
-            self._initial_pose.publish(self._pose_message())
-        response.success = not refusal
-        response.message = refusal or f"sent a pose in {self._place} to Nav2"
-        return response
-
-    def _pose_message(self) -> PoseWithCovarianceStamped:
-        answer = self._answer
-        assert answer.pose
-        return pose_message(self._stamp, answer.pose, answer.position_sigma, answer.yaw_sigma)
+        return self._answer, self._stamp
 
     def _health(self) -> Health:
         state = self._answer.state
@@ -135,20 +104,3 @@ class ClassifierNode(BaseNode):
             answered = self.ros_seconds() - (monotonic() - self._meter.last_time)
             values["latency_ms"] = round(1000 * (answered - seconds(self._stamp)), 1)
         return Health(state.value, values, LEVELS.get(state, DiagnosticStatus.OK))
-
-
-def relocalize_refusal(answer: Answer, map_frame: str) -> str:
-    """Why this answer must not be given to Nav2, or an empty string."""
-    pose = answer.pose
-    if answer.state is not State.KNOWN:
-        return f"the state is {answer.state.value}; call again when the place is known"
-    if not pose or math.isnan(pose.yaw):
-        return f"{answer.place} was taught without poses; teach it again with teach_pose"
-    if pose.frame_id != map_frame:
-        return (
-            f"{answer.place} was taught in the frame {pose.frame_id!r}, not {map_frame!r}; "
-            "teach it again with a pose on the map, such as AMCL's"
-        )
-    if not answer.position_is_sure:
-        return f"{answer.place} is known, but not where in it; drive on a little and call again"
-    return ""

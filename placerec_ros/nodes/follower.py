@@ -13,7 +13,9 @@ from rclpy.subscription import Subscription, SubscriptionEventCallbacks  # type:
 from sensor_msgs.msg import CompressedImage, Image
 
 from placerec_ros.io.messages import IMAGE_TYPES, POSE_TYPES
+from placerec_ros.nodes.base import BaseNode
 
+LOOK_SECONDS = 0.5
 IMAGES = dict(zip(IMAGE_TYPES, (Image, CompressedImage), strict=True))
 POSES = dict(zip(POSE_TYPES, (Odometry, PoseStamped, PoseWithCovarianceStamped), strict=True))
 RELIABLE, BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
@@ -47,7 +49,7 @@ class Follower:
 
     def __init__(
         self,
-        node: Node,
+        node: BaseNode,
         look: Callable[[], Offer | None],
         callback: Callable[[Any], None],
         depth: int,
@@ -57,10 +59,11 @@ class Follower:
         self._depth, self._guesses = depth, guesses
         self.subscriptions: dict[Offer, Subscription[Any]] = {}
         self._is_heard = False
-        self.update()
+        self._update()
+        node.every(LOOK_SECONDS, self._update)
 
-    def update(self) -> None:
-        """Call this now and then. It changes nothing while messages come."""
+    def _update(self) -> None:
+        """Changes nothing while messages come."""
         if not self._is_heard:
             offer = self._look()
             self._keep([offer] if offer else self._guesses)

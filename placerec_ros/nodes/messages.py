@@ -82,3 +82,8 @@ def pose_message(
     covariance[X] = covariance[Y] = min(position_sigma, FAR) ** 2
     covariance[YAW] = min(yaw_sigma, math.pi) ** 2
     return message
+
+
+def recognised_pose_message(stamp: Time, answer: Answer) -> PoseWithCovarianceStamped:
+    assert answer.pose
+    return pose_message(stamp, answer.pose, answer.position_sigma, answer.yaw_sigma)

@@ -1,18 +1,21 @@
-"""The classifier's models, kept in step with the model file."""
+"""The classifier's models, kept in step with the model file and announced to the other nodes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import yaml
 from sensor_msgs.msg import Image
+from std_msgs.msg import String
 
 from placerec_ros.core.answer import Answer, State
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.model import Model
 from placerec_ros.core.recognizer import Recognizer
-from placerec_ros.core.settings import Behaviour
+from placerec_ros.core.settings import Behaviour, Geometry
 from placerec_ros.io.model_file import ModelFile
-from placerec_ros.nodes.base import BaseNode
+from placerec_ros.io.model_file.options import to_json
+from placerec_ros.nodes.base import LATCHED, BaseNode
 from placerec_ros.nodes.messages import pixels_of
 
 POLL_SECONDS = 0.2
@@ -55,6 +58,14 @@ class Models:
         if file := node.model_file():
             self._revision = file.revision
             self.newest = self.in_use = self._load(file)
+        self._announced: tuple[str, Geometry] | None = None
+        self._geometry_out = node.create_publisher(String, "geometry", LATCHED)
+        self._places_out = node.create_publisher(String, "places", LATCHED)
+        self._id_out = node.create_publisher(String, "model_id", LATCHED)
+
+    def start(self) -> None:
+        self._announce()
+        self._node.process.in_background(self._watch)
 
     def classify(self, message: Image) -> Answer:
         """Coefficients only ever meet the model whose basis they are in."""
@@ -76,7 +87,7 @@ class Models:
             loaded.recognizer.behaviour = behaviour
             loaded.recognizer.reset()
 
-    def watch(self) -> None:
+    def _watch(self) -> None:
         while not self._node.process.stopping.wait(POLL_SECONDS):
             try:
                 if self._node.model_path.exists():
@@ -101,6 +112,19 @@ class Models:
             for loaded in filter(None, (self.in_use, newest)):
                 loaded.note_views(counts)
             self._on_change()
+            self._announce()
+
+    def _announce(self) -> None:
+        announcement = id_of(self.newest), self.geometry
+        if announcement == self._announced:
+            return
+        self._announced = announcement
+        counts = self.newest.view_counts if self.newest else {}
+        self._geometry_out.publish(String(data=to_json(self.geometry)))
+        self._places_out.publish(String(data=yaml.safe_dump(counts, allow_unicode=True)))
+        self._id_out.publish(String(data=id_of(self.newest)))
+        known = f"places: {len(counts):,}" if counts else "untrained; teach a place"
+        self._node.get_logger().info(f"{self._node.model_path}: {known}")
 
     def _load(self, file: ModelFile) -> Loaded | None:
         model = file.load()

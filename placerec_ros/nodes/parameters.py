@@ -1,5 +1,7 @@
 """ROS parameters, declared from groups of settings."""
 
+from __future__ import annotations
+
 import difflib
 from collections.abc import Iterable
 from dataclasses import replace
@@ -74,6 +76,13 @@ class Parameters:
         if _as_type_of(False, "use_sim_time", values.get("use_sim_time", False)):
             self._node.set_parameters([Parameter("use_sim_time", value=True)])
         return values
+
+
+def widened(parameter: Parameter[Any]) -> Parameter[Any]:
+    """`ros2 param set ... caution 1` sends an integer, which rclpy would refuse for a float."""
+    if type(parameter.value) is int and isinstance(DEFAULTS.get(parameter.name), float):
+        return Parameter(parameter.name, value=float(parameter.value))
+    return parameter
 
 
 def _as_type_of(default: Any, name: str, value: Any) -> Any:

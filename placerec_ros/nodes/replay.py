@@ -1,8 +1,8 @@
 """The replay node: a bag in place of the robot."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -39,7 +39,7 @@ class ReplayNode(BaseNode):
         super().__init__("replay", process, ReplayOptions)
         self.teacher: Teacher | None = None
         self.on_answer: Callable[[DiagnosticArray], object] = lambda answer: None
-        self._answered = self._seen_by_trainer = math.nan  # The latest frame's stamp.
+        self._answered = math.nan  # The latest frame's stamp.
         self._is_classifier_heard = False
         self._clock_out = self.create_publisher(Clock, "/clock", 1)
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "teach_pose", 100)
@@ -87,7 +87,7 @@ class ReplayNode(BaseNode):
             while not self.process.wait_until(is_there, FIND_SECONDS):
                 self.complain("waiting", f"waiting for the {name} node in {self.get_namespace()}")
         if self._teach_topic:
-            self.teacher = self.teacher or Teacher(self, self._on_progress)
+            self.teacher = self.teacher or Teacher(self)
             self.teacher.find_trainer()
             self.process.wait_until(self._poses.get_subscription_count, FIND_SECONDS)
 
@@ -121,13 +121,13 @@ class ReplayNode(BaseNode):
         if self._teach_topic:
             self._teach("", waits=True)
 
-    @contextmanager
-    def _heard_by_trainer(self, waits: object) -> Iterator[None]:
-        teacher = self.teacher if self._teach_topic and waits else None
-        before = teacher.progress["heard"] if teacher else ""
-        yield
-        if teacher:
-            self.process.wait_until(lambda: teacher.progress["heard"] != before, ANSWER_SECONDS)
+    def _heard_by_trainer(self, waits: object) -> AbstractContextManager[None]:
+        teacher = self._present_teacher() if waits else None
+        return teacher.acknowledged() if teacher else nullcontext()
+
+    def _present_teacher(self) -> Teacher | None:
+        """None while a bag plays without its labels, even if an earlier one taught."""
+        return self.teacher if self._teach_topic else None
 
     def _teach(self, name: str, waits: bool) -> None:
         assert self.teacher
@@ -137,12 +137,13 @@ class ReplayNode(BaseNode):
 
     def _deliver(self, record: Record, message: Any) -> None:
         """Publish a frame, again if need be, until it has been answered."""
-        stamp = seconds(message.header.stamp)
-        self._answered = self._seen_by_trainer = math.nan
+        stamp, teacher = seconds(message.header.stamp), self._present_teacher()
+        self._answered = math.nan
+        if teacher:
+            teacher.seen = math.nan
 
         def is_done() -> bool:
-            is_seen = self._seen_by_trainer == stamp or not self._teach_topic
-            return self._answered == stamp and is_seen
+            return self._answered == stamp and (not teacher or teacher.seen == stamp)
 
         for _ in range(ATTEMPTS):
             self._camera.publish(record.data)
@@ -156,10 +157,6 @@ class ReplayNode(BaseNode):
         if message.status[0].message != State.NO_CAMERA:
             self.on_answer(message)
             self._answered = seconds(message.header.stamp)
-
-    def _on_progress(self, message: DiagnosticArray) -> None:
-        if (stamp := seconds(message.header.stamp)) or math.isnan(self._seen_by_trainer):
-            self._seen_by_trainer = stamp
 
     def _on_place(self, _: String) -> None:
         self._is_classifier_heard = True

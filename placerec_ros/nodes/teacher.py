@@ -1,6 +1,8 @@
 """The trainer's client, for the commands and the replay."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -9,20 +11,21 @@ from std_srvs.srv import Trigger
 
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.names import name_key
+from placerec_ros.io.messages import seconds
 from placerec_ros.nodes.base import BaseNode
 from placerec_ros.nodes.messages import values_of
 
 FIND_SECONDS = 15.0
+ACKNOWLEDGE_SECONDS = 5.0
 
 
 class Teacher:
     """Names places for the trainer, and follows what it makes of them."""
 
-    def __init__(
-        self, node: BaseNode, on_progress: Callable[[DiagnosticArray], None] = lambda _: None
-    ) -> None:
-        self._node, self._on_progress = node, on_progress
+    def __init__(self, node: BaseNode) -> None:
+        self._node = node
         self.status: DiagnosticStatus | None = None
+        self.seen = math.nan  # The stamp of the trainer's latest frame.
         self._names = node.create_publisher(String, "teach", 10)
         self._retrain: Any = node.create_client(Trigger, "retrain")
         node.create_subscription(DiagnosticArray, "teaching", self._hear, 100)
@@ -53,6 +56,13 @@ class Teacher:
     def say(self, place: str) -> None:
         self._names.publish(String(data=place))
 
+    @contextmanager
+    def acknowledged(self) -> Iterator[None]:
+        """Wait until the trainer has heard the name or pose that the block publishes."""
+        before = self.progress["heard"]
+        yield
+        self._node.process.wait_until(lambda: self.progress["heard"] != before, ACKNOWLEDGE_SECONDS)
+
     def retrain(self) -> str:
         """The trainer's summary, once the new model is in use."""
         process, client = self._node.process, self._retrain
@@ -67,4 +77,6 @@ class Teacher:
 
     def _hear(self, message: DiagnosticArray) -> None:
         self.status = message.status[0]
-        self._on_progress(message)
+        # Reports between frames have no stamp, but neither have the frames of some cameras.
+        if (stamp := seconds(message.header.stamp)) or math.isnan(self.seen):
+            self.seen = stamp

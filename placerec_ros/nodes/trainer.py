@@ -3,11 +3,9 @@
 import math
 from collections import Counter
 from time import monotonic
-from typing import Any
 
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
@@ -18,12 +16,11 @@ from placerec_ros.core.keeper import Keeper, Verdict
 from placerec_ros.core.labelling import SILENCE, Labeller
 from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.core.views import View
-from placerec_ros.io.messages import StampedTrack, pose_of, seconds
+from placerec_ros.io.messages import seconds
 from placerec_ros.nodes.base import BaseNode, Health
-from placerec_ros.nodes.follower import POSES, Follower, offer_on
-from placerec_ros.nodes.kidnap import KidnapWatch
 from placerec_ros.nodes.messages import pixels_of, status_message
 from placerec_ros.nodes.options import TrainerOptions
+from placerec_ros.nodes.own_pose import OwnPose
 from placerec_ros.nodes.process import Process
 from placerec_ros.nodes.retrainer import Retrainer
 from placerec_ros.nodes.writer import Writer
@@ -39,7 +36,6 @@ class TrainerNode(BaseNode):
         self._keeper, self._tour, self._last_labelled = Keeper(), 0, -math.inf
         self._verdicts: Counter[Verdict] = Counter()
         self._heard = 0
-        self._poses, self._kidnap = StampedTrack(), KidnapWatch()
         self._writer = Writer(self, self.starting_geometry(), lambda: self._retrainer.request())
         self._retrainer = Retrainer(self, self._writer.save)
         if not self._is_read_only:
@@ -50,9 +46,7 @@ class TrainerNode(BaseNode):
         self.create_subscription(String, "teach", self._on_teach, 1)
         self.create_subscription(String, "forget", self._on_forget, 100)
         self.listen(Image, "frame", self._on_frame, 100)
-        self.listen(PoseWithCovarianceStamped, "pose", self._on_recognised_pose, 10)
-        topic = self.resolve_topic_name("teach_pose")
-        self._follower = Follower(self, lambda: offer_on(self, topic, POSES), self._on_pose, 100)
+        self._own_pose = OwnPose(self, self._acknowledge)
         # A handler that waits in the default group would block the whole node.
         group = ReentrantCallbackGroup()
         self.create_service(Trigger, "retrain", self._on_retrain, callback_group=group)
@@ -100,17 +94,8 @@ class TrainerNode(BaseNode):
         self._retrainer.taught.add(place)
         if verdict is Verdict.KEPT:
             stamp = seconds(message.header.stamp) or ros_time
-            self._writer.add(View(frame, place, stamp, self._poses.at(ros_time, stamp), self._tour))
-
-    def _on_pose(self, message: Any) -> None:
-        self._poses.add(self.ros_seconds(), message.header, pose_of(message))
-        self._acknowledge()
-
-    def _on_recognised_pose(self, message: PoseWithCovarianceStamped) -> None:
-        if self._follower.subscriptions:
-            now = self.ros_seconds()
-            own = self._poses.at(now, seconds(message.header.stamp) or now)
-            self._kidnap.compare(now, pose_of(message), own, self.options["kidnap_distance"])
+            pose = self._own_pose.at(ros_time, stamp)
+            self._writer.add(View(frame, place, stamp, pose, self._tour))
 
     def _on_forget(self, message: String) -> None:
         if self._is_read_only:
@@ -126,10 +111,7 @@ class TrainerNode(BaseNode):
         return await self._retrainer.request()
 
     def _beat(self) -> None:
-        self._follower.update()
         self._keep_labelled()
-        if not self._follower.subscriptions:  # The last pose of a dead AMCL must not hold.
-            self._poses = StampedTrack()
         self._report_progress(Time())
 
     def _acknowledge(self) -> None:
@@ -154,9 +136,10 @@ class TrainerNode(BaseNode):
 
     def _health(self) -> Health:
         health = Health("read-only", {}) if self._is_read_only else self._progress()
-        is_kidnapped = self._kidnap.is_kidnapped(self.ros_seconds())
+        kidnap = self._own_pose.kidnap
+        is_kidnapped = kidnap.is_kidnapped(self.ros_seconds())
         health.values["kidnapped"] = is_kidnapped
         if is_kidnapped:
-            apart = f"the camera puts the robot {self._kidnap.distance:.1f} m from its own pose"
+            apart = f"the camera puts the robot {kidnap.distance:.1f} m from its own pose"
             self.complain("kidnap", f"{apart}; if it was moved, call relocalize")
         return health

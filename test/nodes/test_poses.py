@@ -16,8 +16,8 @@ from placerec_ros.core.views import Pose
 from placerec_ros.io.messages import pose_of
 from placerec_ros.io.model_file import ModelFile
 from placerec_ros.nodes.base import LATCHED
-from placerec_ros.nodes.classifier import relocalize_refusal
 from placerec_ros.nodes.messages import pose_message
+from placerec_ros.nodes.relocalizer import refusal
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "kidnap_recovery.py"
 
@@ -73,6 +73,14 @@ def test_pose_match_and_markers_show_where_the_robot_is(taught_robot, rooms):
     assert {each.text for each in markers[-1].markers} == {"", "corridor", "kitchen", "library"}
 
 
+def test_relocalize_says_when_no_amcl_hears_it(taught_robot, rooms):
+    robot = taught_robot
+    robot.run(map_frame="/map")
+    robot.connect(rooms["kitchen"][0][0])
+    robot.drive(rooms["kitchen"], lambda _: robot.call("relocalize").success)
+    assert f"/{robot.name}/initialpose, where nothing listens" in robot.call("relocalize").message
+
+
 def test_the_example_notices_a_kidnap_and_relocalizes(taught_robot, rooms):
     robot = taught_robot
     initial = robot.listen(PoseWithCovarianceStamped, f"/{robot.name}/initialpose")
@@ -103,4 +111,4 @@ def test_the_example_notices_a_kidnap_and_relocalizes(taught_robot, rooms):
     ],
 )
 def test_relocalize_refuses_all_but_a_sure_position_on_the_map(answer, cause):
-    assert cause in relocalize_refusal(answer, "map")
+    assert cause in refusal(answer, "map")
