@@ -51,7 +51,7 @@ setup(
     extras_require={
         "kilted": ros_wheels("kilted", "9.1.2"),
         "jazzy": ros_wheels("jazzy", "7.1.6"),
-        "test": ["hypothesis", "psutil", "pytest"],
+        "test": ["hypothesis", "psutil", "pytest", "pytest-xdist>=3.2"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
         "bench": ["psutil", "scikit-learn", "threadpoolctl"],
     },

@@ -5,6 +5,7 @@ import os
 from placerec_ros.cli.main import THREAD_COUNTS
 
 os.environ.update(dict.fromkeys(THREAD_COUNTS, "1"))  # As the command does, before numpy loads.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Humble always checks the types of message fields.
 
 import pytest
 

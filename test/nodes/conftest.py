@@ -1,4 +1,4 @@
-"""Real nodes in real processes, on loopback. Each test has a namespace of its own."""
+"""Real nodes in real processes, on loopback. Each test has a namespace and a clock of its own."""
 
 import os
 import shutil

@@ -91,6 +91,10 @@ class Robot:
         self.heard = defaultdict(list)
         self.programs = []
         self._publishers = {}
+        # Early, because a server gives up on a client that it has not discovered in a moment.
+        self._clients = {
+            name: self.node.create_client(Trigger, name) for name in ("retrain", "relocalize")
+        }
         self._frames = count()
         self.listen(DiagnosticArray, "confidences")
         self.listen(DiagnosticArray, f"/{name}/diagnostics")
@@ -133,7 +137,8 @@ class Robot:
         """`placerec run`. Unless asked, a stall of the machine is not taken for a dead camera."""
         parameters = {"camera_timeout": PATIENCE, **parameters}
         settings = [word for pair in parameters.items() for word in ("-p", "{}:={}".format(*pair))]
-        return self.placerec("run", "--model", self.model, *words, "--ros-args", *settings)
+        clock = ["-r", f"/clock:=/{self.name}/clock"]  # Parallel tests may draw the same domain.
+        return self.placerec("run", "--model", self.model, *words, "--ros-args", *settings, *clock)
 
     def run_split(self, names=NODES, **parameters):
         return {name: self.run("--only", name, **parameters) for name in names}
@@ -205,13 +210,21 @@ class Robot:
     def drive_until_known(self, rooms, room):
         return self.drive(rooms[room], lambda answer: known_place(answer) == room)
 
-    def start_call(self, service, kind=Trigger, **fields):
-        client = self.node.create_client(kind, service)
+    def start_call(self, service):
+        client = self._clients[service]
         wait_for(client.service_is_ready)
-        return client.call_async(kind.Request(**fields))
+        return client.call_async(Trigger.Request())
 
-    def call(self, service, kind=Trigger, **fields):
-        return wait_for(self.start_call(service, kind, **fields).result)
+    def call(self, service):
+        return wait_for(self.start_call(service).result)
+
+    def call_parameters(self, service, kind, **fields):
+        """These calls can be repeated, so one whose answer outran discovery is."""
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        client, request = self._clients[service], kind.Request(**fields)
+        wait_for(client.service_is_ready)
+        return wait_for(lambda: came_true(client.call_async(request).result, 2))
 
     def views(self):
         """How many views of each place the model file holds."""

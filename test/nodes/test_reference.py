@@ -32,14 +32,16 @@ def quoted(cell):
 
 
 def parameters(robot, node, names):
-    values = robot.call(f"{node}/get_parameters", GetParameters, names=names).values
+    values = robot.call_parameters(f"{node}/get_parameters", GetParameters, names=names).values
     messages = (ParameterMessage(name="any", value=value) for value in values)
     return [Parameter.from_parameter_msg(message).value for message in messages]
 
 
 def set_parameter(robot, node, name, value):
     change = [Parameter(name, value=value).to_parameter_msg()]
-    return robot.call(f"{node}/set_parameters", SetParameters, parameters=change).results[0]
+    return robot.call_parameters(
+        f"{node}/set_parameters", SetParameters, parameters=change
+    ).results[0]
 
 
 def test_the_reference_lists_what_the_nodes_declare(robot, taught_bag):
@@ -57,7 +59,7 @@ def test_the_reference_lists_what_the_nodes_declare(robot, taught_bag):
             (name.replace(f"{space}/", "").replace(f"/{robot.name}", ".."), node + role, kind)
             for name, kinds in look(node, space)
             for kind in (re.sub("/(msg|srv)", "", kind) for kind in kinds)
-            if not kind.startswith(STANDARD) and name != "/clock"
+            if not kind.startswith(STANDARD) and not name.endswith("/clock")
         }
 
     def differences():
@@ -77,12 +79,12 @@ def test_the_reference_lists_what_the_nodes_declare(robot, taught_bag):
 
     rows = {quoted(row[0])[0]: row for row in table("parameter")}
     for node in (*NODES, "replay"):
-        names = robot.call(f"{node}/list_parameters", ListParameters).result.names
+        names = robot.call_parameters(f"{node}/list_parameters", ListParameters).result.names
         names = [name for name in names if name not in ROS_NAMES]
         assert set(names) == {
             name for name, row in rows.items() if row[1] == "all" or node in row[1]
         }
-        call = robot.call(f"{node}/describe_parameters", DescribeParameters, names=names)
+        call = robot.call_parameters(f"{node}/describe_parameters", DescribeParameters, names=names)
         for each in call.descriptors:
             name, _, default, values, meaning = rows[each.name]
             assert (meaning, name.endswith("*")) == (each.description, not each.read_only)
@@ -109,6 +111,10 @@ def test_parameters_come_from_the_file_then_the_command_line_then_the_service(ta
     assert len(robot.connect(picture).status[0].values) == 2
     assert parameters(robot, "classifier", ["top", "caution"]) == [2, 0.0]
     assert not set_parameter(robot, "classifier", "caution", 1.5).successful
+    assert not set_parameter(robot, "classifier", "caution", 2).successful
+    assert not set_parameter(robot, "classifier", "caution", True).successful
+    assert set_parameter(robot, "classifier", "caution", 1).successful
+    assert repr(parameters(robot, "classifier", ["caution"])) == "[1.0]"
     assert not set_parameter(robot, "trainer", "read_only", True).successful
     assert set_parameter(robot, "classifier", "top", 1).successful
     assert robot.drive(rooms["kitchen"], lambda answer: len(answer.status[0].values) == 1)

@@ -71,7 +71,7 @@ def test_a_compressed_bag_loops_with_clock_and_pose_but_without_its_labels(
     robot, tour = taught_robot, taught_tour[:20]
     bag = write_bag(robot.folder / "bag", Building(), tour, compressed=True)
     before = robot.views()
-    clock = robot.listen(Clock, "/clock")
+    clock = robot.listen(Clock, f"/{robot.name}/clock")
     poses = robot.listen(PoseWithCovarianceStamped, "teach_pose")
     robot.run("--bag", bag, "--rate", "20", "--loop")
 
