@@ -1,8 +1,10 @@
 import math
 import shutil
 import sqlite3
+import struct
 import subprocess
 import sys
+import zlib
 from contextlib import closing, suppress
 
 import numpy as np
@@ -10,8 +12,10 @@ import pytest
 from bag_writing import (
     CAMERA,
     START,
+    TYPES,
     data_file,
     film,
+    nanoseconds,
     picture,
     pixels,
     pose,
@@ -69,6 +73,48 @@ def test_damage_anywhere_is_survived_or_refused(tmp_path, read, form):
             with suppress(PlacerecError):
                 survived += bool(read(file))
     assert survived > 8
+
+
+def mcap_record(kind, *fields):
+    return struct.pack("<BQ", kind, sum(map(len, fields))) + b"".join(fields)
+
+
+def sized(data):
+    return struct.pack("<I", len(data)) + data
+
+
+def unusual_mcap():
+    """Valid, with a first chunk that holds no message and with fields that are yet to come."""
+    schema = mcap_record(3, b"\1\0", sized(b"sensor_msgs/msg/Image"), bytes(8))
+    channel = mcap_record(4, b"\1\0\1\0", sized(CAMERA.encode()), sized(b"cdr"), bytes(4))
+    chunks = [(0, schema + channel)]
+    for time, _, image in film(3):
+        data = bytes(TYPES.serialize_cdr(image, image.__msgtype__))
+        stamp = nanoseconds(time)
+        chunks.append((stamp, mcap_record(5, struct.pack("<H4xQ8x", 1, stamp), data)))
+    magic = b"\x89MCAP0\r\n"
+    body, summary = magic + mcap_record(1, sized(b"ros2"), bytes(4)), schema + channel
+    for stamp, records in chunks:
+        summary += mcap_record(8, struct.pack("<3Q", stamp, stamp, len(body)), bytes(40))
+        size, checksum = len(records), zlib.crc32(records)
+        head = struct.pack("<3QI4xQ", stamp, stamp, size, checksum, size)
+        body += mcap_record(6, head, records, b"new field")
+    counts = sized(struct.pack("<HQ", 1, 3))
+    summary += mcap_record(11, struct.pack("<26x2Q", nanoseconds(0), nanoseconds(0.2)), counts)
+    return body + summary + mcap_record(2, struct.pack("<Q12x", len(body))) + magic
+
+
+@pytest.mark.parametrize("end", [None, -1])
+def test_unusual_mcap_with_and_without_its_index(tmp_path, read, end):
+    (tmp_path / "bag").write_bytes(unusual_mcap()[:end])
+    assert_is_film(read(tmp_path / "bag"), 3)
+    assert Bag(tmp_path / "bag", print).start == START
+
+
+def test_mcap_chunk_that_fails_its_checksum_is_reported(tmp_path, read, warned):
+    (tmp_path / "bag").write_bytes(unusual_mcap().replace(pixels(1).tobytes()[:9], bytes(9)))
+    assert len(read(tmp_path / "bag")) == 3
+    assert "damaged" in warned[0]
 
 
 def test_ros1_recorder_that_died_in_an_open_chunk(tmp_path, read, warned):
@@ -229,4 +275,4 @@ def test_only_bags_need_rosbags(tmp_path):
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout == "started\n"
-    assert "pip install rosbags" in result.stderr
+    assert "pip install --upgrade rosbags" in result.stderr

@@ -1,16 +1,17 @@
 """ROS 1 and ROS 2 bags, whole or cut short.
 
-`rosbags` parses the messages. The files are walked here, because its readers need the index that a
-crash loses, go by a file's name, and refuse MCAP files of ROS 1 messages.
+`rosbags` parses the messages. The files are walked here, because its readers refuse a recording
+that a crash cut off, overlook SQLite's log, and refuse MCAP files of ROS 1 messages. The `mcap`
+package can order a cut-off file only by holding all of it in memory.
 """
-
-from importlib.util import find_spec
 
 from placerec_ros.core.errors import PlacerecError
 
-if not find_spec("rosbags"):
-    raise PlacerecError("reading a bag needs the rosbags package; run `pip install rosbags`")
-
-from placerec_ros.io.bags.bag import Bag, Record, Topic
+try:
+    from placerec_ros.io.bags.bag import Bag, Record, Topic
+except ImportError as error:  # An old rosbags lacks the decompressors that a new one brings.
+    raise PlacerecError(
+        f"reading a bag needs a recent rosbags ({error}); run `pip install --upgrade rosbags`"
+    ) from None
 
 __all__ = ["Bag", "Record", "Topic"]

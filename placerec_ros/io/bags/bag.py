@@ -49,7 +49,7 @@ class Bag:
                 so_far = self.topics.get(channel.topic, Topic(_type_of(channel), 0))
                 self.topics[channel.topic] = Topic(so_far.type, so_far.count + count)
         if not self.topics:
-            raise PlacerecError(f"{path} holds no readable message; record it again")
+            raise PlacerecError(f"{path} holds no readable message; copy or record it again")
 
     def messages(self, topics: Iterable[str]) -> Iterator[Record]:
         """The messages of those topics, in the order they were recorded."""

@@ -42,7 +42,8 @@ class McapStorage(RecordStorage):
                 start, offset = read_fields(record, "<Q8xQ8x")
                 chunks.append((start, offset, read_sized(record)))
             elif kind == STATISTICS:
-                record.seek(42)
+                # Not from the chunks, since one without messages starts at 0.
+                (self.start,) = read_fields(record, "<26xQ8x")
                 counts = dict(struct.iter_unpack("<HQ", read_sized(record)))
             elif kind in (SCHEMA, CHANNEL) and not self._declare(kind, record):
                 return
@@ -61,10 +62,12 @@ class McapStorage(RecordStorage):
             data = read_exactly(stream, size - struct.calcsize(MESSAGE_LAYOUT))
             yield Stored(time, self._channels[key], data)
         elif kind == CHUNK:
-            (full_size,) = read_fields(stream, "<16xQ4x")
+            end = stream.tell() + size
+            full_size, checksum = read_fields(stream, "<16xQI")
             compression = read_sized(stream).decode()
             data = read_up_to(stream, *read_fields(stream, "<Q"))
-            yield from self._read_chunk(data, compression, full_size)
+            read_up_to(stream, end - stream.tell())  # Later versions may add fields.
+            yield from self._read_chunk(data, compression, full_size, checksum)
         elif kind in (SCHEMA, CHANNEL):
             self._declare(kind, BytesIO(read_exactly(stream, size)))
         elif kind == FOOTER:

@@ -40,6 +40,7 @@ class Ros1Storage(RecordStorage):
                 self.counts[channel] += count
             if counts:
                 start, offset = _time(chunk[b"start_time"]), _number(chunk[b"chunk_pos"])
+                self.start = min(self.start, start)
                 self._add_block(start, offset, offset + 1, dict(counts))
 
     def _read_record(self, stream: BinaryIO) -> Iterator[Stored]:

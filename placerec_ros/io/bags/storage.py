@@ -4,6 +4,7 @@ import heapq
 import itertools
 import math
 import struct
+import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -60,7 +61,7 @@ class RecordStorage(Storage):
         super().__init__(path)
         self._channels: dict[int, Channel] = {}
         self._blocks: list[Block] = []
-        self._topic_sets: dict[frozenset[str], frozenset[str]] = {}
+        self._topic_sets: dict[frozenset[str], frozenset[str]] = {}  # Shared among the blocks.
         with path.open("rb") as file:
             try:
                 file.seek(len(magic))
@@ -71,11 +72,10 @@ class RecordStorage(Storage):
                 file.seek(len(magic))
                 self._scan(file)
         self._blocks.sort()
-        self.start = self._blocks[0].start if self._blocks else math.inf
 
     @abstractmethod
     def _read_index(self, file: BinaryIO) -> None:
-        """Fill in the channels, counts and blocks, if the file lists them."""
+        """Fill in the channels, counts, start and blocks, if the file lists them."""
 
     @abstractmethod
     def _read_record(self, stream: BinaryIO) -> Iterator[Stored]:
@@ -98,21 +98,27 @@ class RecordStorage(Storage):
         except DAMAGE:
             self.is_damaged = True
 
-    def _read_chunk(self, data: bytes, compression: str, size: int) -> Iterator[Stored]:
+    def _read_chunk(
+        self, data: bytes, compression: str, size: int, checksum: int = 0
+    ) -> Iterator[Stored]:
         records = expand(data, compression)
+        if checksum and zlib.crc32(records) != checksum:
+            self.is_damaged = True
         stream = BytesIO(records)
         while stream.tell() < max(size, len(records)):
             yield from self._read_record(stream)
 
     def _scan(self, file: BinaryIO) -> None:
-        self.counts, self._blocks = Counter(), []
+        self.counts, self._blocks, self.start = Counter(), [], math.inf
         size = self.path.stat().st_size
         while (begin := file.tell()) < size:
             end = min(begin + BLOCK_SIZE, size)
             if found := list(self._read(file, end)):
                 channels = [each.channel for each in found]
                 self.counts.update(channels)
-                self._add_block(min(each.nanoseconds for each in found), begin, end, channels)
+                start = min(each.nanoseconds for each in found)
+                self.start = min(self.start, start)
+                self._add_block(start, begin, end, channels)
             if file.tell() < end:  # Where the next record begins is lost.
                 break
 
