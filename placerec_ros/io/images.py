@@ -15,6 +15,7 @@ from placerec_ros.io.pictures import check_size, eight_bits, unpack
 
 DEPTH = re.compile(r"depth|rvl|\b(16[us]c1|32fc1|64fc1)\b")
 VIDEO_STREAM = re.compile(r"h\.?26[45]|hevc|avc|av1|vp[89]|theora|ffmpeg|compressedvideo")
+CONVERTED = re.compile(r"mono|bgr|rgb")
 H264_START = b"\0\0\0\1"
 VIDEO_BLACK, VIDEO_WHITE = 16, 235  # The range of a YUV camera's brightness (ITU-R BT.601).
 
@@ -53,6 +54,7 @@ LAYOUTS = {
     "nv24": Layout(1, is_yuv=True, chroma_rows=2),
 }
 SAME_GREY = {
+    "8uc": "mono8",
     "8uc1": "mono8",
     "8uc3": "bgr8",
     "8uc4": "bgra8",
@@ -73,10 +75,11 @@ def decode(message: Any, geometry: Geometry | None = None) -> Array:
     """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs."""
     _check_is_camera(message)
     name = _encoding(message)
-    first_word = name.lower().partition(";")[0].strip()
+    first_word, _, packing = (part.strip() for part in name.lower().partition(";"))
     layout = LAYOUTS.get(SAME_GREY.get(first_word, first_word))
     if hasattr(message, "format"):
-        if layout and first_word.startswith("bayer"):  # image_transport packs the bare mosaic.
+        # image_transport packs the bare mosaic, unless it names what it converted that to.
+        if layout and first_word.startswith("bayer") and not CONVERTED.search(packing):
             return _grey(unpack(bytes(message.data)), layout)
         return unpack(bytes(message.data), geometry)
     if not layout:

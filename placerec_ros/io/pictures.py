@@ -1,7 +1,9 @@
 """JPEG, PNG and other packed pictures, from files and messages alike."""
 
 import warnings
+from functools import lru_cache
 from io import BytesIO
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,14 +29,23 @@ TOO_LARGE = f"the limit is {MOST_PIXELS // 10**6} megapixels, so scale it down"
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
+class Header(NamedTuple):
+    kind: str
+    size: tuple[int, int]
+    data: bytes  # As far as Pillow read: in a JPEG, all that comes before the pixels.
+
+
+# A camera repeats its header with every frame, and parsing it costs a tenth as much as decoding.
+_last_jpeg: Header | None = None
+
+
 def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) -> Array:
     """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs."""
-    stream = BytesIO(data)
-    kind, size = _read_header(stream)
+    kind, size, header = _header(data)
     check_size(*size)
     flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
     if data.startswith(JPEG_START):
-        if data.rfind(JPEG_END, stream.tell()) < 0:  # OpenCV 4.5 would make the rest up.
+        if data.rfind(JPEG_END, len(header)) < 0:  # OpenCV 4.5 would make the rest up.
             raise _damaged(kind)
         if geometry and not geometry.ring:
             flags = _reduction(size, geometry)
@@ -72,20 +83,31 @@ def _damaged(kind: str) -> PlacerecError:
     return PlacerecError(f"the {kind} picture is damaged or cut short; record or copy it again")
 
 
-def _read_header(stream: BytesIO) -> tuple[str, tuple[int, int]]:
+def _header(data: bytes) -> Header:
+    global _last_jpeg
+    header = _last_jpeg
+    if not (header and data.startswith(header.data)):
+        header = _read_header(data)
+        _last_jpeg = header if header.kind == "JPEG" else None
+    return header
+
+
+def _read_header(data: bytes) -> Header:
     """OpenCV cannot tell a picture's size without decoding it."""
+    stream = BytesIO(data)
     try:
-        header = Image.open(stream, formats=FORMATS)
+        picture = Image.open(stream, formats=FORMATS)
     except Image.DecompressionBombError:
         raise PlacerecError(f"the picture claims too many pixels; {TOO_LARGE}") from None
     except (OSError, ValueError):
         raise PlacerecError(
-            f"its {len(stream.getvalue()):,} bytes are no picture that can be read; "
+            f"its {len(data):,} bytes are no picture that can be read; "
             "use JPEG, PNG, BMP, PNM, TIFF or WebP"
         ) from None
-    return str(header.format), header.size
+    return Header(str(picture.format), picture.size, data[: stream.tell()])
 
 
+@lru_cache(maxsize=4)
 def _reduction(size: tuple[int, int], geometry: Geometry) -> int:
     left, top, right, bottom = four_numbers("crop", geometry.crop or "0,0,0,0")
     kept = 1 - max(left + right, top + bottom) / 100

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.breaks import Breaks
@@ -20,8 +20,7 @@ MOST_NAMED = 10
 HOPELESS = 100  # Give up on a source when this many frames fail before any succeeds.
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     """One frame of a source."""
 
     frame: Array  # Already shrunk.
@@ -94,4 +93,4 @@ def tidied(samples: Iterable[Sample], knows_tours: bool) -> Iterator[Sample]:
             previous = sample.tour
         else:
             tour += breaks.is_break(sample.stamp)
-        yield replace(sample, place=spelling(sample.place), tour=tour)
+        yield sample._replace(place=spelling(sample.place), tour=tour)

@@ -177,3 +177,17 @@ def test_tiny_png_that_claims_a_huge_size_is_refused_undecoded(side, monkeypatch
     monkeypatch.delattr(cv2, "imdecode")
     with pytest.raises(PlacerecError, match="120 megapixels"):
         decode(message)
+
+
+def test_bayer_picture_that_the_transport_made_grey_is_not_interpolated_again():
+    spellings = ("bayer_gbrg8; jpeg compressed mono8", "jpeg")
+    assert np.array_equal(*(decode(compressed(grey(scene()), ".jpg", each)) for each in spellings))
+
+
+def test_camera_may_change_its_size_or_break_off_between_frames():
+    for size in [(640, 480), (640, 480), (64, 48), (640, 480)]:
+        message = compressed(scene(*size), ".jpg", "jpeg")
+        assert difference(frame_of(message, GEOMETRY), shrink(scene(*size), GEOMETRY)) <= 8
+    message.data = message.data[:-999]
+    with pytest.raises(PlacerecError, match="cut short"):
+        decode(message)

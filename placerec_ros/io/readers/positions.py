@@ -33,9 +33,8 @@ class Positions:
         self._records = bag.messages(topics) if topics else iter(())
         self._next = next(self._records, None)
         self._topic: StampedTrack | None = None
-        self._moving: dict[str, StampedTrack] = defaultdict(
-            StampedTrack
-        )  # By child frame, as the next two.
+        # The tree of transforms, by child frame.
+        self._moving: dict[str, StampedTrack] = defaultdict(StampedTrack)
         self._fixed: dict[str, Pose] = {}
         self._parents: dict[str, str] = {}
 
@@ -46,6 +45,9 @@ class Positions:
             self._next = next(self._records, None)
         if self._topic:
             return self._topic.at(time, stamp)
+        return self._from_tree(time, stamp, camera_frame) if self._moving else None
+
+    def _from_tree(self, time: float, stamp: float, camera_frame: str) -> Pose | None:
         chain = self._chain(self._base(camera_frame.lstrip("/")))
         if not any(child in self._moving for child in chain[:-1]):
             return None
