@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from placerec_ros.core.arrays import spread_evenly
 from placerec_ros.core.names import name_key
 from placerec_ros.core.views import Views
-from placerec_ros.io.training import counted
+from placerec_ros.io.words import counted
 
 VIEWS_IN_A_ROW = 8
 TILE_WIDTH, GAP, CAPTION_HEIGHT, FONT_SIZE = 128, 4, 28, 16  # Pixels.

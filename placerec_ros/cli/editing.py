@@ -6,7 +6,7 @@ from pathlib import Path
 from placerec_ros.cli.progress import steps
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.io.model_file import ModelFile
-from placerec_ros.io.training import counted
+from placerec_ros.io.words import counted
 
 
 def add_target(parser: ArgumentParser) -> None:

@@ -20,12 +20,11 @@ from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.recognizer import Recognizer
 from placerec_ros.core.settings import Behaviour
 from placerec_ros.io.model_file import ModelFile
+from placerec_ros.io.words import MOST_ADVICE
 from placerec_ros.report.findings import COLUMNS, Findings
 from placerec_ros.report.hold_out import hold_out, subset
 from placerec_ros.report.scores import PlaceScore
 from placerec_ros.report.trial import Trial
-
-MOST_ADVICE = 8
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,10 +51,6 @@ def run(arguments: Namespace) -> None:
     if not 0 <= arguments.tolerance < math.inf:
         raise PlacerecError(f"--tolerance is {arguments.tolerance:g}; give 0 metres or more")
     report = arguments.report
-    if report and not report.parent.is_dir():
-        raise PlacerecError(
-            f"there is no folder {report.parent}; make it, or give another --report"
-        )
     trial = _try(arguments)
     findings = Findings.of(trial)
     if not findings.places and not findings.scores.located.total:

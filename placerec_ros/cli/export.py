@@ -8,7 +8,7 @@ from placerec_ros.core.errors import PlacerecError
 from placerec_ros.io.export import TABLE, write_export
 from placerec_ros.io.model_file import ModelFile
 from placerec_ros.io.model_file.view_store import each_view
-from placerec_ros.io.training import counted
+from placerec_ros.io.words import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

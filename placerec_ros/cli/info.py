@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from placerec_ros.cli.inputs import check_output
+from placerec_ros.cli.inputs import check_output, position_frames
 from placerec_ros.cli.progress import steps
 from placerec_ros.core.advice import advise
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.settings import Options
 from placerec_ros.io.model_file import ModelFile
 from placerec_ros.io.model_file.contents import Contents, Group
-from placerec_ros.io.training import counted
+from placerec_ros.io.words import counted
 
 HEADINGS = f"{'views':>8} {'with pose':>10} {'forgotten':>10}"
 PLACES_OF_A_TOUR = 4
@@ -32,6 +32,8 @@ def run(arguments: Namespace) -> None:
         model = file.load(progress)
     contents = file.contents()
     _print_heading(file, contents)
+    if frames := position_frames(model) if model else []:
+        print(f"positions in: {', '.join(frames)}")
     _print_groups(contents)
     if advice := advise(model) if model else []:
         print("", *(each.text for each in advice), sep="\n")

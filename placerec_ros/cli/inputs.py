@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+import numpy as np
+
 from placerec_ros.cli.progress import steps, warn
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.model import Model
 from placerec_ros.core.settings import Geometry
-from placerec_ros.io.export import exported
 from placerec_ros.io.kinds import kind_of
 from placerec_ros.io.model_file import ModelFile
 from placerec_ros.io.sources import Source, SourceOptions, open_source
@@ -37,19 +38,6 @@ def open_input(
         raise PlacerecError("--labels is given more than once for one source; give it once")
     labels = arguments.labels[0] if arguments.labels else None
     options = SourceOptions(arguments.topic, arguments.pose_topic, labels, positions)
-    return open_frames(path, geometry, options)
-
-
-def open_frames(path: Path, geometry: Geometry, options: SourceOptions) -> Source:
-    """Like `open_source`, but an export's pictures are not cropped, turned or unwrapped again."""
-    if export := exported(path):
-        own = Geometry(export.geometry.width, export.geometry.height)
-        if own != Geometry(geometry.width, geometry.height):
-            raise PlacerecError(
-                f"{path} holds frames of {own.width}x{own.height}, not "
-                f"{geometry.width}x{geometry.height}; use the recordings it was taught from"
-            )
-        path, geometry = export.source, own
     return open_source(path, geometry, options, warn)
 
 
@@ -65,8 +53,19 @@ def load_model(path: Path) -> Model:
     return model
 
 
+def position_frames(model: Model) -> list[str]:
+    """The frames that its answers' positions may be in."""
+    labels = model.labels
+    used = np.unique(labels.pose_frames[~np.isnan(labels.poses[:, 0])])
+    return [name or "(unnamed)" for name in labels.pose_frame_names[used].tolist()]
+
+
 def check_output(path: Path, *inputs: Path) -> None:
-    """A slip in the arguments must not write over a model or a recording."""
+    """Called before the work. A slip must not write over a model or a recording."""
+    if path.is_dir():
+        raise PlacerecError(f"{path} is a folder; give a file's name for the output")
+    if not path.parent.is_dir():
+        raise PlacerecError(f"there is no folder {path.parent}; make it, or give another path")
     if not path.is_file() or not path.stat().st_size:
         return
     is_input = any(each.exists() and path.samefile(each) for each in inputs)

@@ -20,8 +20,9 @@ from placerec_ros.cli.inputs import (
     check_output,
     load_model,
     open_input,
+    position_frames,
 )
-from placerec_ros.cli.progress import bar
+from placerec_ros.cli.progress import bar, warn
 from placerec_ros.core.answer import Answer, State
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.errors import PlacerecError
@@ -30,7 +31,7 @@ from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.views import Pose
 from placerec_ros.io.sources import Sample
 from placerec_ros.io.tables import escape_cell
-from placerec_ros.io.training import counted
+from placerec_ros.io.words import counted
 
 COLUMNS = ("stamp", "state", "place", "confidence", "x", "y", "yaw")
 LEAST_UNKNOWN_FRAMES = 3  # Fewer between two known frames are not worth a line.
@@ -60,6 +61,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--confidences", action="store_true", help="Add a column for each place's confidence."
     )
     parser.add_argument(
+        "--frame-id", action="store_true", help="Add a column for the frame of x, y and yaw."
+    )
+    parser.add_argument(
         "--coefficients", type=Path, metavar="CSV", help="Write each frame's PCA coefficients."
     )
     add_source_flags(parser)
@@ -67,8 +71,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.confidences and not arguments.output:
-        raise PlacerecError("--confidences adds columns to the table; give -o answers.csv too")
+    if (arguments.confidences or arguments.frame_id) and not arguments.output:
+        raise PlacerecError("--confidences and --frame-id add to the table; give -o answers.csv")
     if arguments.output and arguments.output == arguments.coefficients:
         raise PlacerecError("-o and --coefficients name the same file; give each its own")
     behaviour = replace(chosen(arguments, Behaviour()), top=0 if arguments.confidences else 1)
@@ -76,13 +80,16 @@ def run(arguments: Namespace) -> None:
     source = open_input(arguments.source, model.geometry, arguments, positions=False)
     for path in filter(None, (arguments.output, arguments.coefficients)):
         check_output(path, arguments.model, source.path, *arguments.labels)
+    frames = position_frames(model)
+    if arguments.output and len(frames) > 1 and not arguments.frame_id:
+        warn(f"x, y and yaw are in several frames ({', '.join(frames)}); add --frame-id")
     with ExitStack() as files:
         samples = bar(source, "recognizing", source.count)
         coefficients = arguments.coefficients and _open(arguments.coefficients, files)
         answers = _answer(Recognizer(model, behaviour), samples, coefficients)
         if arguments.output:
             places = model.labels.place_names.tolist() if arguments.confidences else []
-            _write_answers(_open(arguments.output, files), answers, places)
+            _write_answers(_open(arguments.output, files), answers, places, arguments.frame_id)
         else:
             _print_visits(answers)
 
@@ -114,14 +121,16 @@ def _write_coefficients(file: TextIO, number: int, stamp: float, coefficients: A
     np.savetxt(file, np.column_stack([np.arange(rows), coefficients]), layout)
 
 
-def _write_answers(file: TextIO, answers: Answers, places: list[str]) -> None:
+def _write_answers(file: TextIO, answers: Answers, places: list[str], with_frame: bool) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*COLUMNS, *(f"confidence:{place}" for place in places)])
+    extra = [f"confidence:{place}" for place in places] + (["frame_id"] if with_frame else [])
+    writer.writerow([*COLUMNS, *extra])
     for stamp, answer in answers:
         pose = answer.pose or Pose(math.nan, math.nan)
         numbers = [answer.confidence, pose.x, pose.y, pose.yaw]
         numbers += [answer.confidences[place] for place in places]
         cells = ["" if math.isnan(number) else round(number, 6) for number in numbers]
+        cells += [escape_cell(pose.frame_id)] if with_frame else []
         writer.writerow([stamp, answer.state.value, escape_cell(answer.place), *cells])
 
 

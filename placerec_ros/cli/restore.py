@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from placerec_ros.cli.editing import add_target, apply_edits, target
 from placerec_ros.io.model_file import ModelFile
-from placerec_ros.io.training import counted
+from placerec_ros.io.words import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

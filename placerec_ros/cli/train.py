@@ -4,16 +4,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from placerec_ros.cli.flags import add_options, chosen, flag
-from placerec_ros.cli.inputs import SOURCE_HELP, add_source_flags, open_frames
+from placerec_ros.cli.inputs import SOURCE_HELP, add_source_flags
 from placerec_ros.cli.progress import bar, steps, warn
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.io.export import exported
 from placerec_ros.io.intake import Intake, Recording
-from placerec_ros.io.kinds import kind_of, readable
+from placerec_ros.io.kinds import kind_of
 from placerec_ros.io.model_file import ModelFile, trainer_lock
-from placerec_ros.io.sources import Source, SourceOptions
-from placerec_ros.io.training import Summary, counted, retrain
+from placerec_ros.io.sources import LABELLED_BY_TIME, Source, SourceOptions, open_source
+from placerec_ros.io.training import Summary, retrain
+from placerec_ros.io.words import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -75,7 +76,7 @@ def _check_replaceable(path: Path, force: bool) -> None:
 def _inherited(paths: list[Path]) -> tuple[Geometry, Settings]:
     """A model made from a model, or from its export, is like it unless flags say otherwise."""
     for path in paths:
-        if origin := exported(path) or (_kind(path) == "model" and ModelFile.open(path)):
+        if origin := exported(path) or (kind_of(path) == "model" and ModelFile.open(path)):
             return origin.geometry, origin.settings
     return Geometry(), Settings()
 
@@ -85,8 +86,7 @@ def _teach(file: ModelFile, settings: Settings, arguments: Namespace) -> Summary
     sources = _open_sources(geometry, arguments)
     with Intake.beside(file.path, geometry) as intake:
         for path, source in zip(arguments.sources, sources, strict=True):
-            holds_views = source.kind == "model" or exported(path) is not None
-            intake.read(_text(path), bar(source, path.name, source.count), holds_views)
+            intake.read(_text(path), bar(source, path.name, source.count), source.holds_views)
         _require_views(intake.recordings)
         unlabelled = [each for each in intake.recordings if each.needs_places]
         if arguments.places and not unlabelled:
@@ -108,18 +108,19 @@ def _teach(file: ModelFile, settings: Settings, arguments: Namespace) -> Summary
 
 def _open_sources(geometry: Geometry, arguments: Namespace) -> list[Source]:
     """All at once, so that a mistake in the last is heard of before the first is read."""
-    timed = [_kind(path) in ("bag", "video") for path in arguments.sources]
+    timed = [kind_of(path) in LABELLED_BY_TIME for path in arguments.sources]
     if arguments.labels and len(arguments.labels) != sum(timed):
         raise PlacerecError(
-            f"--labels is given {counted(len(arguments.labels), 'time')} for {sum(timed)} bags "
-            "or videos; give it once for each, in their order"
+            f"--labels is given {counted(len(arguments.labels), 'time')} for "
+            f"{counted(sum(timed), 'recording')}; "
+            "give it once for each bag or video, in their order"
         )
     tables = iter(arguments.labels)
     sources = []
     for path, is_timed in zip(arguments.sources, timed, strict=True):
         labels = next(tables, None) if is_timed else None
         options = SourceOptions(arguments.topic, arguments.pose_topic, labels)
-        sources.append(open_frames(path, geometry, options))
+        sources.append(open_source(path, geometry, options, warn))
     return sources
 
 
@@ -132,11 +133,6 @@ def _describe(recording: Recording) -> str:
     text = f"{recording.name}: kept {recording.kept:,} of {counted(recording.frames, 'frame')}"
     reasons = [f"{count:,} {why}" for why, count in recording.left_out.most_common() if count]
     return f"{text}; left out {', '.join(reasons)}." if reasons else f"{text}."
-
-
-def _kind(path: Path) -> str:
-    with readable(path):
-        return kind_of(path)
 
 
 def _text(path: Path) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from placerec_ros.core.errors import PlacerecError
-from placerec_ros.io.tables import read_text
+from placerec_ros.io.paths import read_text
 
 PARAMETERS = "ros__parameters"
 # Sections for other nodes, as in a file shared with Nav2, are left alone.

@@ -81,7 +81,9 @@ def decode(message: Any, geometry: Geometry | None = None) -> Array:
         # image_transport packs the bare mosaic, unless it names what it converted that to.
         if layout and first_word.startswith("bayer") and not CONVERTED.search(packing):
             return _grey(unpack(bytes(message.data)), layout)
-        return unpack(bytes(message.data), geometry)
+        # It turns colours to BGR for JPEG and PNG, but not for TIFF.
+        is_rgb = first_word.startswith("rgb") and packing == "tiff compressed"
+        return unpack(bytes(message.data), geometry, rgb=is_rgb)
     if not layout:
         raise PlacerecError(
             f"the encoding {name!r} is not supported; publish mono, RGB, BGR, Bayer or YUV"

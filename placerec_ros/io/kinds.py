@@ -3,12 +3,12 @@
 import codecs
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal
 
 from placerec_ros.core.errors import PlacerecError
+from placerec_ros.io.paths import PICTURE_NAME, entries, head, readable
 
 Kind = Literal["bag", "video", "model", "folder", "picture", "table"]
 
@@ -20,12 +20,14 @@ METADATA = "metadata.yaml"
 PICTURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|BM....\0{4}|P[1-6]\s+[#\d]|II\*\0|MM\0\*|RIFF....WEBP", re.DOTALL
 )
-# A file with such a name counts as a picture whatever it holds, so that a broken one is reported.
-PICTURE_NAME = re.compile(r".*\.(jpe?g|jfif|png|bmp|p[bgnp]m|tiff?|webp|hei[cf]|avif)", re.I)
-CLUTTER = re.compile(r"\..*|__MACOSX|@eaDir|lost\+found")
 
 
 def kind_of(path: Path) -> Kind:
+    with readable(path):
+        return _kind_of(path)
+
+
+def _kind_of(path: Path) -> Kind:
     if path.is_dir():
         return "bag" if _is_bag_folder(path) else "folder"
     if path.exists() and not path.is_file():
@@ -51,29 +53,6 @@ def is_picture(path: Path) -> bool:
 
 def bag_files(folder: Path) -> list[Path]:
     return [path for path in entries(folder) if path.is_file() and _is_bag_file(path)]
-
-
-def entries(folder: Path) -> list[Path]:
-    """What a folder holds, without what file managers leave there, and with 2 before 10."""
-    return sorted(
-        (path for path in folder.iterdir() if not CLUTTER.fullmatch(path.name)), key=_rank
-    )
-
-
-def head(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(512)
-
-
-@contextmanager
-def readable(path: Path) -> Iterator[None]:
-    """Report a failure to read as bad input."""
-    try:
-        yield
-    except OSError as error:
-        raise PlacerecError(
-            f"cannot read {error.filename or path}: {error.strerror}; check the path and its rights"
-        ) from None
 
 
 def connect_to_read(path: Path) -> sqlite3.Connection:
@@ -102,10 +81,3 @@ def _is_bag_file(path: Path) -> bool:
             return bool(database.execute("PRAGMA table_info(topics)").fetchall())
         return path.suffix == ".db3"  # Too little of it is left to tell.
     return start.startswith((MCAP, ROS1, ZSTD))
-
-
-def _rank(path: Path) -> tuple[list[str | float], str]:
-    stem = path.stem if PICTURE_NAME.fullmatch(path.name) else path.name
-    # A name such as 1305031102.175 is a stamp, whose fraction must not count as a whole number.
-    parts = re.split(r"(\d{9,}\.\d+|\d+)", stem.casefold())
-    return [float(part) if index % 2 else part for index, part in enumerate(parts)], path.name

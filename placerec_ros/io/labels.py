@@ -9,8 +9,9 @@ from typing import NamedTuple
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.names import name_key
 from placerec_ros.io.samples import Warn
-from placerec_ros.io.tables import Row, Table
+from placerec_ros.io.tables import NoHeaderError, Row, Table
 
+COLUMNS = ("start", "end", "place")
 CLOCK_TIME = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -26,7 +27,7 @@ class LabelTable:
 
     def __init__(self, path: Path, warn: Warn) -> None:
         self._path, self._warn = path, warn
-        table = Table(path, ("start", "end", "place"), (), warn)
+        table = Table(path, COLUMNS, (), warn)
         self._stretches: list[Stretch] = []
         for stretch in sorted(_stretch(table, row) for row in table.rows):
             before = self._stretches[-1] if self._stretches else None
@@ -61,6 +62,14 @@ class LabelTable:
         if self._unused:
             lines = ", ".join(map(str, sorted(self._unused)))
             self._warn(f"{self._path}, line {lines}: no frame falls there; {remedy}")
+
+
+def is_label_table(path: Path) -> bool:
+    try:
+        Table(path, COLUMNS, (), lambda _: None)
+    except NoHeaderError:
+        return False
+    return True
 
 
 def _stretch(table: Table, row: Row) -> Stretch:

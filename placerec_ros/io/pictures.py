@@ -39,8 +39,13 @@ class Header(NamedTuple):
 _last_jpeg: Header | None = None
 
 
-def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) -> Array:
-    """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs."""
+def unpack(
+    data: bytes, geometry: Geometry | None = None, exif: bool = False, rgb: bool = False
+) -> Array:
+    """The (h, w) uint8 grey picture. Given a geometry, a JPEG comes only as large as that needs.
+
+    `rgb` says that OpenCV was given red first to pack, where it expects blue.
+    """
     kind, size, header = _header(data)
     check_size(*size)
     flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
@@ -49,6 +54,8 @@ def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) ->
             raise _damaged(kind)
         if geometry and not geometry.ring:
             flags = _reduction(size, geometry)
+    if rgb:
+        flags |= cv2.IMREAD_COLOR
     if not exif:
         flags |= cv2.IMREAD_IGNORE_ORIENTATION
     try:
@@ -59,7 +66,7 @@ def unpack(data: bytes, geometry: Geometry | None = None, exif: bool = False) ->
         raise _damaged(kind)
     if grey.dtype not in (np.uint8, np.uint16):
         raise PlacerecError(f"the {kind} picture holds {grey.dtype}, as depth does; use a camera's")
-    return eight_bits(grey)
+    return eight_bits(cv2.cvtColor(grey, cv2.COLOR_RGB2GRAY) if rgb else grey)
 
 
 def check_size(width: int, height: int) -> None:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.settings import Geometry
-from placerec_ros.io.kinds import Kind, kind_of, readable
+from placerec_ros.io.export import exported
+from placerec_ros.io.kinds import Kind, kind_of
+from placerec_ros.io.paths import readable
 from placerec_ros.io.readers.model import ModelReader
 from placerec_ros.io.readers.photographs import (
     Photograph,
@@ -15,17 +17,12 @@ from placerec_ros.io.readers.photographs import (
     list_table,
 )
 from placerec_ros.io.readers.video import VideoReader
-from placerec_ros.io.samples import (
-    Reader,
-    Sample,
-    SourceOptions,
-    Warn,
-    read_ahead,
-    tidied,
-    without_failures,
-)
+from placerec_ros.io.samples import Reader, Sample, SourceOptions, Warn, check_frame_size
+from placerec_ros.io.stream import read_ahead, tidied, without_failures
 
-__all__ = ["Sample", "Source", "SourceOptions", "open_source"]
+__all__ = ["LABELLED_BY_TIME", "Sample", "Source", "SourceOptions", "open_source"]
+
+LABELLED_BY_TIME = ("bag", "video")
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Source:
     """Frames in the order they were taken. It can be read more than once."""
 
     path: Path
-    kind: Kind
+    holds_views: bool  # A model's, which were chosen when that was taught.
     _reader: Reader
     _warn: Warn
 
@@ -50,10 +47,14 @@ class Source:
 def open_source(path: Path, geometry: Geometry, options: SourceOptions, warn: Warn) -> Source:
     """Check what can be checked without decoding. `warn` may be called on another thread."""
     with readable(path):
+        if export := exported(path):  # Its pictures are cropped, turned and unwrapped already.
+            check_frame_size(path, export.geometry, geometry)
+            path, geometry = export.source, Geometry(geometry.width, geometry.height)
         kind = kind_of(path)
-        if options.labels and kind not in ("bag", "video"):
-            raise PlacerecError(f"--labels is for bags and videos, and {path} is a {kind}")
-        return Source(path, kind, _reader(kind, path, geometry, options, warn), warn)
+        if options.labels and kind not in LABELLED_BY_TIME:
+            raise PlacerecError(f"{path} is a {kind}, not a bag or a video; leave --labels out")
+        reader = _reader(kind, path, geometry, options, warn)
+    return Source(path, kind == "model" or export is not None, reader, warn)
 
 
 def _reader(

@@ -1,7 +1,6 @@
 """Tables as people and spreadsheets save them."""
 
 import csv
-import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,21 +8,14 @@ from pathlib import Path
 
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.names import clean_name
-from placerec_ros.io.kinds import readable
+from placerec_ros.io.decimals import decimal_marks, read_number
+from placerec_ros.io.paths import read_text
 from placerec_ros.io.samples import Warn
 
 DELIMITERS = ",;\t"
 MOST_TITLE_LINES = 50
-LARGEST_TEXT = 256 << 20
 UNITS = {"s", "sec", "seconds", "m", "metres", "meters", "rad", "radians"}
-NO_VALUE = {"", "-", "nan", "na", "n/a", "#n/a", "none", "null"}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
-MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-# Thousands beyond doubt: the mark is no decimal one, or comes twice, or the other one follows.
-THOUSANDS = re.compile(
-    r"[-+]?\d{1,3}(?![.,]\d{3}$)(?P<mark>[.,'\s])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?"
-)
 
 
 def escape_cell(text: str) -> str:
@@ -31,14 +23,8 @@ def escape_cell(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) else text
 
 
-def read_text(path: Path) -> str:
-    with readable(path):
-        if path.stat().st_size > LARGEST_TEXT:
-            raise PlacerecError(f"{path} is too large; the limit is {LARGEST_TEXT >> 20} MB")
-        try:
-            return path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise PlacerecError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+class NoHeaderError(PlacerecError):
+    """The text may be a table of another kind."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +48,8 @@ class Table:
         self.rows = self._read_rows(lines, title_lines + 1)
         if not self.rows:
             raise PlacerecError(f"{path} has no rows below its header; add some")
-        cells = (_digits(cell) for row in self.rows for cell in row.cells.values())
-        plain = (each for each in cells if NUMBER.fullmatch(each))
-        sure = "".join(each for each in plain if not MAYBE_THOUSANDS.fullmatch(each))
-        usual = ".," if self._delimiter == ";" else "."
-        self._decimal_marks = [mark for mark in ".," if mark in sure] or list(usual)
+        marks = decimal_marks(cell for row in self.rows for cell in row.cells.values())
+        self._decimal_marks = marks or (".," if self._delimiter == ";" else ".")
 
     def error(self, line: int, problem: object) -> PlacerecError:
         return PlacerecError(f"{self.path}, line {line}: {problem}")
@@ -82,21 +65,10 @@ class Table:
             raise self.error(row.line, error) from None
 
     def number(self, row: Row, column: str) -> float | None:
-        """The number in a cell, with a decimal point or comma, or None if there is nothing."""
-        cell = self.text(row, column)
-        digits = _digits(cell)
-        if digits in NO_VALUE:
-            return None
-        if MAYBE_THOUSANDS.fullmatch(digits) and digits[-4] not in self._decimal_marks:
-            raise self.error(
-                row.line,
-                f"{column} is {cell!r}, which may be thousands or a fraction; "
-                "use decimal points throughout, and no thousands separators",
-            )
-        number = float(digits.replace(",", ".")) if NUMBER.fullmatch(digits) else math.nan
-        if not math.isfinite(number):
-            raise self.error(row.line, f"{column} is {cell!r}; give a plain number such as 12.5")
-        return number
+        try:
+            return read_number(column, self.text(row, column), self._decimal_marks)
+        except PlacerecError as error:
+            raise self.error(row.line, error) from None
 
     def _find_header(
         self, lines: list[str], required: Collection[str]
@@ -111,9 +83,9 @@ class Table:
                 if columns.issuperset(required) and len(columns) > best:
                     best, found = len(columns), (index, delimiter, header)
         if not found:
-            raise PlacerecError(
-                f"{self.path} has no header that names the columns {','.join(required)}; add "
-                "one, with commas, semicolons or tabs between the names"
+            raise NoHeaderError(
+                f"{self.path} has no header that names `{','.join(required)}`; add one, with "
+                "commas, semicolons or tabs between the columns"
             )
         return found
 
@@ -174,9 +146,3 @@ def _parts(heading: str) -> tuple[str, str]:
 
 def _column(heading: str) -> str:
     return _parts(heading)[0]
-
-
-def _digits(cell: str) -> str:
-    digits = cell.lower().replace("\N{MINUS SIGN}", "-")
-    grouped = THOUSANDS.fullmatch(digits)
-    return digits.replace(grouped["mark"], "") if grouped else digits

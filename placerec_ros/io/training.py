@@ -10,8 +10,7 @@ from placerec_ros.core.names import name_key
 from placerec_ros.core.settings import Settings
 from placerec_ros.core.stages import Progress, no_progress
 from placerec_ros.io.model_file import ModelFile
-
-MOST_ADVICE = 8
+from placerec_ros.io.words import MOST_ADVICE, counted
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,3 @@ def retrain(
     if not model:
         return Summary("", {}, [], time.monotonic() - began)
     return Summary(model.id, model.labels.view_counts(), advise(model), time.monotonic() - began)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

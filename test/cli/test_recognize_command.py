@@ -3,6 +3,7 @@
 import csv
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,6 +46,19 @@ def test_every_confidence_and_the_coefficients_are_written_on_request(placerec, 
     np.testing.assert_allclose(written[:, 3:], expected, rtol=1e-4)
 
 
+def test_frame_of_the_positions_is_told(placerec, model, capsys):
+    file = ModelFile.open(model)
+    view = next(each_view(file.views()))
+    pose = replace(view.pose, frame_id="odom")
+    file.add_views([replace(view, frame=view.frame[::-1], place="attic", pose=pose, tour=9)])
+    file.learn()
+    assert "positions in: (unnamed), odom" in placerec("info", model)
+    rows = rows_of(placerec("recognize", model, model, "-o", "-", "--frame-id"))
+    assert [row["frame_id"] for row in rows[-2:]] == ["", "odom"]
+    main(["recognize", str(model), str(model), "-o", "-"])
+    assert "add --frame-id" in capsys.readouterr().err
+
+
 def test_output_never_overwrites_an_input(placerec, model, small_table):
     for path in (model, small_table):
         before = path.read_bytes()
@@ -55,9 +69,10 @@ def test_output_never_overwrites_an_input(placerec, model, small_table):
 def test_bad_arguments_get_one_line(placerec, model, small_table, tmp_path):
     recognize = ("recognize", model, small_table)
     assert "no model file" in placerec.refusal("recognize", tmp_path / "none", small_table)
+    assert "no model file" in placerec.refusal("info", "~no-such-user/model")
     assert "none.bag" in placerec.refusal("recognize", model, tmp_path / "none.bag")
     assert "from 0 to 1" in placerec.refusal(*recognize, "--caution", 2)
-    assert "No such file" in placerec.refusal(*recognize, "-o", tmp_path / "none" / "answers.csv")
+    assert "no folder" in placerec.refusal(*recognize, "-o", tmp_path / "none" / "answers.csv")
     assert "--ros-args" in placerec.refusal(*recognize, "--ros-args")
     assert "invalid choice" in placerec.refusal("recognise")
 

@@ -191,3 +191,8 @@ def test_camera_may_change_its_size_or_break_off_between_frames():
     message.data = message.data[:-999]
     with pytest.raises(PlacerecError, match="cut short"):
         decode(message)
+
+
+def test_tiff_keeps_the_cameras_order_of_colours():
+    message = compressed(scene()[..., ::-1].copy(), ".tiff", "rgb8; tiff compressed ")
+    assert np.array_equal(decode(message), grey(scene()))

@@ -82,7 +82,8 @@ def test_any_table_is_read_or_refused(table, pieces):
         ('file,place\nin/a.png,"hall\nin/a.png,lab\n', "line 2: a quote is never closed"),
         ("file\nin/a.png\nin/b.png", r"line 3: there is no file .*b\.png"),
         (f"file,place\nin/a.png,{'n' * 201}", "line 2: .* at most 200"),
-        ("image,place\nin/a.png,hall", "no header that names the columns file"),
+        ("image,place\nin/a.png,hall", "no header that names `file`"),
+        ("start,end,place\n0,9,hall", "as `--labels .*table.csv`"),
         ("file,place\n", "no rows"),
     ],
 )

@@ -12,7 +12,8 @@ from placerec_ros.io.bags.mcap import McapStorage
 from placerec_ros.io.bags.ros1 import Ros1Storage
 from placerec_ros.io.bags.sqlite import SqliteStorage
 from placerec_ros.io.bags.storage import Storage, Stored, in_time_order
-from placerec_ros.io.kinds import MCAP, METADATA, ROS1, SQLITE, ZSTD, bag_files, head, readable
+from placerec_ros.io.kinds import MCAP, METADATA, ROS1, SQLITE, ZSTD, bag_files
+from placerec_ros.io.paths import head, readable
 from placerec_ros.io.samples import Warn
 
 STORAGES: dict[bytes, Callable[[Path], Storage]] = {

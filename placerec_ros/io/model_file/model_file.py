@@ -35,7 +35,7 @@ class ModelFile:
     @classmethod
     def open(cls, path: Path | str) -> "ModelFile":
         """Refuses a missing, truncated, foreign or newer file."""
-        file = cls(Path(path).expanduser())
+        file = cls(Path(os.path.expanduser(path)))  # noqa: PTH111, since pathlib raises for `~typo`.
         file._state()
         return file
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.settings import Geometry
 from placerec_ros.io.model_file import ModelFile
 from placerec_ros.io.model_file.view_store import each_view
-from placerec_ros.io.samples import Sample
+from placerec_ros.io.samples import Sample, check_frame_size
 
 
 class ModelReader:
@@ -15,12 +14,7 @@ class ModelReader:
 
     def __init__(self, path: Path, geometry: Geometry) -> None:
         file = ModelFile.open(path)
-        own = file.geometry
-        if (own.width, own.height) != (geometry.width, geometry.height):
-            raise PlacerecError(
-                f"{path} holds frames of {own.width}x{own.height}, not "
-                f"{geometry.width}x{geometry.height}; use the recordings it was taught from"
-            )
+        check_frame_size(path, file.geometry, geometry)
         self._path, self._views = path, file.views()
         self.count: int | None = len(self._views)
 

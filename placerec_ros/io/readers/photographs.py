@@ -10,10 +10,12 @@ from placerec_ros.core.frames import shrink
 from placerec_ros.core.names import clean_name
 from placerec_ros.core.settings import Geometry
 from placerec_ros.core.views import Pose
-from placerec_ros.io.kinds import METADATA, entries, is_picture, readable
+from placerec_ros.io.kinds import METADATA, is_picture
+from placerec_ros.io.labels import is_label_table
+from placerec_ros.io.paths import entries, readable
 from placerec_ros.io.pictures import unpack
 from placerec_ros.io.samples import Sample, Warn
-from placerec_ros.io.tables import Row, Table
+from placerec_ros.io.tables import NoHeaderError, Row, Table
 
 OPTIONAL_COLUMNS = ("stamp", "place", "x", "y", "yaw", "frame_id", "tour")
 OTHER_SOURCES = (".csv", ".tsv", ".bag", ".mcap", ".db3", ".mp4", ".mov", ".avi", ".mkv")
@@ -70,7 +72,14 @@ def list_folder(folder: Path, warn: Warn) -> list[Photograph]:
 
 
 def list_table(path: Path, warn: Warn) -> list[Photograph]:
-    table = Table(path, ("file",), OPTIONAL_COLUMNS, warn)
+    try:
+        table = Table(path, ("file",), OPTIONAL_COLUMNS, warn)
+    except NoHeaderError:
+        if not is_label_table(path):
+            raise
+        raise PlacerecError(
+            f"{path} holds labels, not pictures; give it as `--labels {path}` with its bag or video"
+        ) from None
     stamps = [_stamp(table, row) for row in table.rows]
     if any(stamp is not None for stamp in stamps) and None in stamps:
         line = table.rows[stamps.index(None)].line

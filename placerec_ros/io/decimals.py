@@ -1,0 +1,44 @@
+"""Numbers as spreadsheets show them, with decimal commas or thousands separators."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from placerec_ros.core.errors import PlacerecError
+
+NO_VALUE = {"", "-", "nan", "na", "n/a", "#n/a", "none", "null"}
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
+MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# Thousands beyond doubt: the mark is no decimal one, or comes twice, or the other one follows.
+THOUSANDS = re.compile(
+    r"[-+]?\d{1,3}(?![.,]\d{3}$)(?P<mark>[.,'\s])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?"
+)
+
+
+def decimal_marks(cells: Iterable[str]) -> str:
+    """The marks that these cells use for a fraction beyond doubt."""
+    plain = filter(NUMBER.fullmatch, map(_digits, cells))
+    sure = "".join(each for each in plain if not MAYBE_THOUSANDS.fullmatch(each))
+    return "".join(mark for mark in ".," if mark in sure)
+
+
+def read_number(name: str, cell: str, marks: str) -> float | None:
+    """None if the cell holds no value. `1.234` is refused unless its mark is a decimal one."""
+    digits = _digits(cell)
+    if digits in NO_VALUE:
+        return None
+    if MAYBE_THOUSANDS.fullmatch(digits) and digits[-4] not in marks:
+        raise PlacerecError(
+            f"{name} is {cell!r}, which may be thousands or a fraction; "
+            "use decimal points throughout, and no thousands separators"
+        )
+    number = float(digits.replace(",", ".")) if NUMBER.fullmatch(digits) else math.nan
+    if not math.isfinite(number):
+        raise PlacerecError(f"{name} is {cell!r}; give a plain number such as 12.5")
+    return number
+
+
+def _digits(cell: str) -> str:
+    digits = cell.lower().replace("\N{MINUS SIGN}", "-")
+    grouped = THOUSANDS.fullmatch(digits)
+    return digits.replace(grouped["mark"], "") if grouped else digits
