@@ -13,6 +13,18 @@
   <arg name="use_sim_time" default="true" description="Take the time from the bag."/>
   <arg name="split" default="false" description="One process per node instead of one for all."/>
 
+  <!-- First, because if RViz is missing, launch fails and leaves what it has started running. -->
+  <group if="$(var rviz)">
+    <push-ros-namespace namespace="$(var namespace)"/>
+    <push-ros-namespace namespace="placerec"/>
+    <node pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share placerec_ros)/config/placerec.rviz">
+      <param name="use_sim_time" value="$(var use_sim_time)"/>
+      <remap from="/placerec/match" to="match"/>
+      <remap from="/placerec/markers" to="markers"/>
+      <remap from="/placerec/pose" to="pose"/>
+    </node>
+  </group>
+
   <!-- The bag plays on placerec's own topics, never on those of a robot that may be running. -->
   <group>
     <include file="$(dirname)/placerec.launch.xml">
@@ -32,12 +44,6 @@
       <param name="topic" value="$(var image)" type="str"/>
       <param name="pose_topic" value="$(var teach_pose)" type="str"/>
       <param name="config" value="$(var config)" type="str"/>
-    </node>
-    <node if="$(var rviz)" pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share placerec_ros)/config/placerec.rviz">
-      <param name="use_sim_time" value="$(var use_sim_time)"/>
-      <remap from="/placerec/match" to="match"/>
-      <remap from="/placerec/markers" to="markers"/>
-      <remap from="/placerec/pose" to="pose"/>
     </node>
   </group>
 </launch>

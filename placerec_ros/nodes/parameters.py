@@ -72,7 +72,7 @@ class Parameters:
     def _read_config(self, path: object) -> dict[str, Any]:
         if not path:
             return {}
-        values = read_config(Path(str(path)).expanduser(), [*DEFAULTS, "use_sim_time"])
+        values = read_config(Path(str(path)).expanduser(), [*DEFAULTS, *ROS_NAMES])
         if _as_type_of(False, "use_sim_time", values.get("use_sim_time", False)):
             self._node.set_parameters([Parameter("use_sim_time", value=True)])
         return values
