@@ -1,5 +1,6 @@
 """What the commands that need ROS share."""
 
+import sys
 from argparse import ArgumentParser
 from importlib.util import find_spec
 
@@ -10,7 +11,7 @@ def require_ros() -> None:
     if not find_spec("rclpy"):
         raise PlacerecError(
             "this command needs ROS 2; source its setup.bash or, on a machine without ROS, "
-            "run `pip install '.[kilted]'` in placerec's source folder"
+            f"run `{sys.executable} -m pip install 'placerec_ros[kilted]'`"
         )
 
 
