@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from typing import NoReturn
 
 from placerec_ros.core.errors import PlacerecError
@@ -37,6 +38,8 @@ def main(words: Sequence[str] | None = None) -> int:
     for name in THREAD_COUNTS:
         os.environ.setdefault(name, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # We report a broken file ourselves.
+    if isinstance(sys.stdout, TextIOWrapper):  # A name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _dispatch(list(sys.argv[1:] if words is None else words))
         sys.stdout.flush()

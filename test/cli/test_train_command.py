@@ -131,6 +131,22 @@ def test_spoilt_file_is_refused_and_never_overwritten(placerec, model, small_tab
     assert model.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE file SET geometry = '{'",
+        "DELETE FROM file",
+        "UPDATE models SET arrays = '{}'",
+        "UPDATE models SET arrays = replace(arrays, '<f4', '<?4')",
+        "UPDATE models SET arrays = replace(arrays, 'basis.mean', 'basis.mein')",
+    ],
+)
+def test_value_that_makes_no_sense_is_reported_as_damage(placerec, model, damage):
+    with closing(sqlite3.connect(model)) as db, db:
+        db.execute(damage)
+    assert "damaged" in placerec.refusal("info", model)
+
+
 def test_other_geometry_cannot_be_added(placerec, model, small_table, tmp_path):
     assert "--turn" in placerec.refusal("train", small_table, "-o", model, "--add", "--turn", "90")
     placerec("train", small_table, "-o", tmp_path / "wide", "--width", "96", *QUICK)

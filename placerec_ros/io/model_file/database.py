@@ -73,6 +73,15 @@ def transaction(path: Path, writing: bool = False) -> Iterator[sqlite3.Connectio
         time.sleep(IDLE_SHARE * (time.monotonic() - began))
 
 
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """SQLite has no checksums, so a damaged value shows only when it makes no sense."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, SyntaxError) as error:  # numpy parses a dtype.
+        raise damaged(path) from error
+
+
 def damaged(path: Path) -> PlacerecError:
     return PlacerecError(f"{path} is truncated or damaged; copy it again, or use another path")
 
@@ -113,7 +122,7 @@ def _explained(path: Path, writing: bool) -> Iterator[None]:
         if writing:
             raise cannot_write(path, error) from error
         raise PlacerecError(f"cannot read {path} ({error}); check its permissions") from error
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         raise (_foreign if "not a database" in str(error) else damaged)(path) from error
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.model import RECIPE
-from placerec_ros.io.model_file.database import damaged, transaction
+from placerec_ros.io.model_file.database import damaged, parsing, transaction
 
 CHUNK_BYTES = 1 << 20  # Part of the format.
 CHUNKS_AT_ONCE = 16
@@ -86,16 +86,18 @@ def put_in_force(
 
 def read_arrays(path: Path, saved: Saved, prefix: str = "") -> dict[str, Array] | None:
     """The arrays whose names start so, or None if the model was replaced meanwhile."""
-    arrays = {
-        name: np.empty(shape, dtype)
-        for name, (dtype, shape) in json.loads(saved.arrays).items()
-        if name.startswith(prefix)
-    }
+    with parsing(path):
+        arrays = {
+            name: np.empty(shape, dtype)
+            for name, (dtype, shape) in json.loads(saved.arrays).items()
+            if name.startswith(prefix)
+        }
     chunks = _chunks(arrays)
     select = f"SELECT bytes FROM chunks WHERE {ONE_CHUNK}"
     for first in range(0, len(chunks), CHUNKS_AT_ONCE):
         with transaction(path) as db:
-            if not db.execute("SELECT 1 FROM models WHERE id = ?", (saved.id,)).fetchone():
+            now = saved_model(db)
+            if not now or now.id != saved.id:
                 return None
             for name, start, room in chunks[first : first + CHUNKS_AT_ONCE]:
                 row = db.execute(select, (saved.id, name, start)).fetchone()

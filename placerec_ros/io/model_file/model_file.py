@@ -20,6 +20,7 @@ from placerec_ros.io.model_file.database import (
     CannotWriteError,
     cannot_write,
     create_tables,
+    parsing,
     transaction,
 )
 from placerec_ros.io.model_file.options import from_json, to_json
@@ -88,12 +89,13 @@ class ModelFile:
         return saved is not None and not saved.is_usable
 
     def contents(self) -> Contents:
-        with transaction(self.path) as db:
+        with transaction(self.path) as db, parsing(self.path):
             return read_contents(db)
 
     def views(self) -> Views:
         """The views that are not forgotten, tour by tour. Frames are read when asked for."""
-        return read_views(self.path, self.geometry)
+        with parsing(self.path):
+            return read_views(self.path, self.geometry)
 
     def frame(self, view_id: int) -> Array:
         """The picture of one view, such as `Answer.view_id`."""
@@ -163,8 +165,9 @@ class ModelFile:
                     return self._learn(_unsaved_id(saved), progress)
             if not saved or not saved.views:
                 return None
-            if arrays := learnt.read_arrays(self.path, saved):
-                return Model.from_arrays(saved.id, geometry, settings, arrays)
+            if (arrays := learnt.read_arrays(self.path, saved)) is not None:
+                with parsing(self.path):
+                    return Model.from_arrays(saved.id, geometry, settings, arrays)
 
     def load_projector(self, model_id: str) -> Projector | None:
         """The projector of the model that `load` gave that id, or None once it is replaced."""
@@ -174,14 +177,15 @@ class ModelFile:
             return model.projector if model else None
         if saved and model_id == saved.id and saved.recipe == RECIPE:
             arrays = learnt.read_arrays(self.path, saved, "basis.")
-            return projector_from_arrays(settings, arrays) if arrays else None
+            with parsing(self.path):
+                return projector_from_arrays(settings, arrays) if arrays else None
         return None
 
     def _state(self) -> tuple[Geometry, Settings, learnt.Saved | None]:
-        with transaction(self.path) as db:
+        with transaction(self.path) as db, parsing(self.path):
             geometry, settings = db.execute("SELECT geometry, settings FROM file").fetchone()
             saved = learnt.saved_model(db)
-        return from_json(Geometry, geometry), from_json(Settings, settings), saved
+            return from_json(Geometry, geometry), from_json(Settings, settings), saved
 
     def _learn(
         self, model_id: str, progress: Progress, wanted: Settings | None = None
