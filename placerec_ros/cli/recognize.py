@@ -4,10 +4,9 @@ import csv
 import math
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
@@ -23,7 +22,8 @@ from placerec_ros.cli.inputs import (
     position_frames,
 )
 from placerec_ros.cli.progress import bar, warn
-from placerec_ros.core.answer import Answer, State
+from placerec_ros.cli.visits import print_visits
+from placerec_ros.core.answer import Answer
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.errors import PlacerecError
 from placerec_ros.core.recognizer import Recognizer
@@ -31,20 +31,10 @@ from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.views import Pose
 from placerec_ros.io.sources import Sample
 from placerec_ros.io.tables import escape_cell
-from placerec_ros.io.words import counted
 
 COLUMNS = ("stamp", "state", "place", "confidence", "x", "y", "yaw")
-LEAST_UNKNOWN_FRAMES = 3  # Fewer between two known frames are not worth a line.
 
 Answers: TypeAlias = Iterator[tuple[float, Answer]]
-
-
-@dataclass
-class Visit:
-    place: str  # Empty for somewhere unknown.
-    start: float
-    end: float
-    frames: int = 1
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -91,7 +81,7 @@ def run(arguments: Namespace) -> None:
             places = model.labels.place_names.tolist() if arguments.confidences else []
             _write_answers(_open(arguments.output, files), answers, places, arguments.frame_id)
         else:
-            _print_visits(answers)
+            print_visits(answers)
 
 
 def _open(path: Path, files: ExitStack) -> TextIO:
@@ -132,31 +122,3 @@ def _write_answers(file: TextIO, answers: Answers, places: list[str], with_frame
         cells = ["" if math.isnan(number) else round(number, 6) for number in numbers]
         cells += [escape_cell(pose.frame_id)] if with_frame else []
         writer.writerow([stamp, answer.state.value, escape_cell(answer.place), *cells])
-
-
-def _print_visits(answers: Answers) -> None:
-    """Frames that are unsure or blind neither start nor end a visit."""
-    visits: list[Visit] = []
-    states: Counter[str] = Counter()
-    first = math.nan
-    for stamp, answer in answers:
-        first = first if states else stamp
-        states[answer.state.value] += 1
-        if answer.state is State.UNKNOWN:
-            _extend(visits, "", stamp - first)
-        elif answer.state is State.KNOWN:
-            if visits and not visits[-1].place and visits[-1].frames < LEAST_UNKNOWN_FRAMES:
-                visits.pop()
-            _extend(visits, answer.place, stamp - first)
-    for visit in visits:
-        print(f"{visit.start:8.1f} to {visit.end:8.1f} s  {visit.place or '(somewhere unknown)'}")
-    counts = ", ".join(f"{count:,} {state}" for state, count in states.most_common())
-    print(f"{counted(states.total(), 'frame')}: {counts}.")
-
-
-def _extend(visits: list[Visit], place: str, time: float) -> None:
-    if visits and visits[-1].place == place:
-        visits[-1].end = time
-        visits[-1].frames += 1
-    else:
-        visits.append(Visit(place, time, time))

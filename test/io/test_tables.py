@@ -94,7 +94,7 @@ def test_doubtful_table_is_refused_with_line_and_cause(table, text, cause):
 
 @pytest.mark.parametrize("cell", ["1,234.5", "1.234,5", "1\u00a0234,5", "1'234.5", "1,2345E3"])
 def test_numbers_and_a_row_of_units_as_spreadsheets_show_them(table, cell):
-    (found,) = list_table(table(f"file;x;y\n;(m);(m)\nin/a.png;{cell};\u22121.000.000"), print)
+    (found,) = list_table(table(f"file;x;y\n-;(m);(m)\nin/a.png;{cell};\u22121.000.000"), print)
     assert (found.pose.x, found.pose.y) == (1234.5, -1e6)
 
 
