@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +15,6 @@ from placerec_ros.nodes.options import ReplayOptions
 from placerec_ros.nodes.transport import stay_on_this_host
 from placerec_ros.sim.building import EVENING, Building
 from placerec_ros.sim.plan import ALIKE, UNTAUGHT
-from placerec_ros.sim.recordings import write_bag
 from placerec_ros.sim.tours import RATE, Step, first_tour, second_tour
 
 DOORWAY = 5  # Frames from a doorway within which the places on both sides are right.
@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     require_ros()
+    import_module("placerec_ros.io.bags")  # Says what to install on a robot without rosbags.
     stay_on_this_host()
     if not arguments.keep:
         with TemporaryDirectory(prefix="placerec-demo-") as folder:
@@ -45,6 +46,7 @@ def _demonstrate(folder: Path) -> None:
     from placerec_ros.nodes.process import running
     from placerec_ros.nodes.replay import ReplayNode
     from placerec_ros.nodes.startup import start_nodes
+    from placerec_ros.sim.recordings import write_bag
 
     print("The building and the robot are simulated. The bags and the ROS nodes are real.")
     print(f"{' and '.join(ALIKE)} look alike, and the {UNTAUGHT} is never taught.\n", flush=True)

@@ -105,6 +105,7 @@ def test_parameters_come_from_the_file_then_the_command_line_then_the_service(ta
     robot, config = taught_robot, taught_robot.folder / "saved.yaml"
     config.write_bytes(
         b"\xef\xbb\xbf/**:\r\n  ros__parameters:\r\n    top: 2\r\n    caution: 1\r\n"
+        b"    start_type_description_service: true\r\n"  # As `ros2 param dump` writes.
     )
     nodes = robot.run("--config", config, caution=0, preset="''", wheelbase=0.3)
     picture = rooms["kitchen"][0][0]
@@ -151,13 +152,15 @@ def test_the_launch_files_use_their_arguments_and_real_executables(name):
         assert node.get("exec") in executables
 
 
-def test_the_nodes_need_no_rosbags_and_the_commands_say_when_ros_is_missing():
+def test_the_nodes_need_no_rosbags_and_the_commands_say_what_is_missing():
     script = (
         "import sys; sys.modules['rosbags'] = None\n"
         "import placerec_ros.nodes.startup, placerec_ros.nodes.teacher\n"
-        "sys.modules['rclpy'] = None\n"
         "from placerec_ros.cli.main import main\n"
-        "assert main(['run']) == main(['teach', 'hall']) == 2"
+        "assert main(['demo']) == 2\n"
+        "sys.modules['rclpy'] = None\n"
+        "assert main(['run']) == main(['teach', 'hall']) == main(['demo']) == 2"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (result.returncode, result.stderr.count("needs ROS 2")) == (0, 2), result.stderr
+    assert (result.returncode, result.stderr.count("needs ROS 2")) == (0, 3), result.stderr
+    assert "needs a recent rosbags" in result.stderr
