@@ -63,7 +63,7 @@ def video() -> list[Array]:
 
 
 class AlignsAll(ViewMap):
-    def shortlist(self, grid: Array, likeliest: int) -> Array:
+    def shortlist(self, grid: Array, likeliest: int, last_seen: int | None) -> Array:
         chunks = np.array_split(self.codes, 1 + len(self.codes) // 256)
         order = np.argsort(-np.hstack([Alignment(grid, c[None]).likeness[0] for c in chunks]))
         rivals = order[self.route.are_rivals(order, order[0])]

@@ -7,11 +7,18 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+TINY = np.float32(1e-12)
+
+
+def dots(vectors: Array, others: Array) -> Array:
+    """Dot products along the last axis."""
+    products: Array = (vectors[..., None, :] @ others[..., None])[..., 0, 0]
+    return products
+
 
 def unit_length(vectors: Array, times: Array | float = 1.0) -> Array:
     """Scale each vector along the last axis to length 1, or `times`. Zero vectors stay zero."""
-    squares = np.einsum("...i,...i->...", vectors, vectors)
-    scaled: Array = vectors * (times / np.sqrt(squares + np.float32(1e-12)))[..., None]
+    scaled: Array = vectors * (times / np.sqrt(dots(vectors, vectors) + TINY))[..., None]
     return scaled
 
 

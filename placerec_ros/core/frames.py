@@ -20,7 +20,8 @@ def shrink(picture: Array, geometry: Geometry) -> Array:
     grey = _grey(picture)
     if geometry.ring:
         grey = _unwrap(grey, geometry)
-    grey = np.rot90(grey, -geometry.turn // 90)
+    if geometry.turn:
+        grey = np.rot90(grey, -geometry.turn // 90)
     if geometry.crop:
         grey = _crop(grey, geometry.crop)
     # OpenCV halves far faster than it shrinks by any other factor.

@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from placerec_ros.core.answer import State
-from placerec_ros.core.arrays import Array
+from placerec_ros.core.arrays import Array, dots
 from placerec_ros.core.settings import Behaviour, Settings
 from placerec_ros.core.views import Views
 
@@ -50,7 +50,7 @@ class Projector:
         rows, contrast = self.features(frame)
         centred = rows - self.basis.mean
         kept = centred @ self.basis.components.T if len(self.basis.components) else centred
-        lost = np.einsum("ij,ij->i", centred, centred) - np.einsum("ij,ij->i", kept, kept)
+        lost = dots(centred, centred) - dots(kept, kept)
         coefficients = np.empty((len(rows), kept.shape[1] + 2), np.float32)
         coefficients[:, COMPONENTS] = kept
         coefficients[:, CONTRAST] = contrast

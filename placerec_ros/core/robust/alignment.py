@@ -11,60 +11,68 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.robust.patches import CELL_COLUMNS, PATCH_ROWS
 
 CODE_ROWS, CODE_COLUMNS = (PATCH_ROWS + 1) // 2, CELL_COLUMNS // 2
-STRIPS = 4
-REACH = 7  # Cells to either side.
+REACH = 7  # Cells to either side. A panorama is tried all the way round.
+HEIGHTS = 3  # A cell up, level, and a cell down.
+OFF_EDGE = -1  # The last patch or column, which is all zeros.
 SLIP_COST = 0.014  # For each cell that a strip lies off the shift of the whole.
 CODE_SCALE = 127
 PERFECT_SCORE = CODE_SCALE * CODE_ROWS * CODE_COLUMNS
 
 
+def columns_of(grids: Array) -> Array:
+    """Every second row of grids (n, rows, columns, k), column by column: (n, columns, size)."""
+    return grids[:, ::2].transpose(0, 2, 1, 3).reshape(len(grids), grids.shape[2], -1)
+
+
 def code_of(grids: Array) -> Array:
-    """Grids (n, rows, columns, k) to int8 codes (n, size), column by column."""
-    kept = grids[:, ::2, ::2].transpose(0, 2, 1, 3).reshape(len(grids), -1)
-    codes: Array = (kept * CODE_SCALE).round().clip(-127, 127).astype(np.int8)
+    """Grids (n, rows, columns, k) to int8 codes (n, size)."""
+    kept = columns_of(grids[:, :, ::2]).reshape(len(grids), -1)
+    codes: Array = np.rint(kept * CODE_SCALE).clip(-127, 127).astype(np.int8)
     return codes
 
 
-def shifts_of(grids: Array) -> range:
-    """The shifts across that are tried. A panorama is tried all the way round."""
-    wraps = grids.shape[2] == CELL_COLUMNS
-    return range(-CELL_COLUMNS // 2, CELL_COLUMNS // 2) if wraps else range(-REACH, REACH + 1)
-
-
-def shifted(grids: Array, down: range, across: range) -> Array:
-    """Each grid laid out as a code at each shift: (n, shifts, size), with zeros off the edge."""
-    count, _, columns, depth = grids.shape
-    patches = np.zeros((count, PATCH_ROWS * columns + 1, depth), np.float32)
-    patches[:, :-1] = grids.reshape(count, -1, depth)
-    lookup = _patch_lookup(columns, down, across)
-    return patches.take(lookup, axis=1).reshape(count, len(down) * len(across), -1)
+def facing_columns(columns: int, shifts: Array) -> Array:
+    """(shifts, code columns) the grid's column that each one meets, or `OFF_EDGE`."""
+    facing = shifts[:, None] + 2 * np.arange(CODE_COLUMNS)
+    if columns == CELL_COLUMNS:  # A panorama.
+        return facing % columns
+    return np.where((facing >= 0) & (facing < columns), facing, OFF_EDGE)
 
 
 class Alignment:
-    """Compares n grids with their codes (n or 1, m, size).
+    """Compares n grids with their codes (n, m, size).
 
-    Upright strips may slip against each other, as near and far things do when the camera moves.
+    Upright strips of two code columns may slip against each other, as near and far things do when
+    the camera moves.
     """
 
     def __init__(self, grids: Array, codes: Array) -> None:
-        self._across = across = shifts_of(grids)
-        frames = shifted(grids, range(-1, 2), across)
-        frames = frames.reshape(*frames.shape[:2], STRIPS, -1).transpose(2, 0, 1, 3)
-        views = codes.astype(np.float32).reshape(*codes.shape[:2], STRIPS, -1).transpose(2, 0, 3, 1)
-        self._scores = (frames @ views).reshape(STRIPS, len(grids), 3, len(across), -1)
+        count, _, columns, depth = grids.shape
+        self._shifts, raised, pairs = _lookups(columns)
+        patches = np.zeros((count, PATCH_ROWS * columns + 1, depth), np.float32)
+        patches[:, :OFF_EDGE] = grids.reshape(count, -1, depth)
+        size = CODE_ROWS * depth
+        frames = patches.take(raised, axis=1).reshape(count, -1, size)
+        views = codes.reshape(count, -1, CODE_COLUMNS, size).swapaxes(1, 2)
+        views = views.astype(np.float32, order="C").reshape(count, -1, size)
+        # Each column of a frame meets each column of a view once, and all shifts share that.
+        products = (frames @ views.swapaxes(1, 2)).reshape(count, -1, codes.shape[1])
+        left, right = products.swapaxes(0, 1).take(pairs, axis=0)
+        self._scores = left + right  # (heights, shifts, strips, n, m)
         # Each axis in turn is made the first, along which numpy's slices are fastest.
-        slipped = _let_slip(self._scores.transpose(3, 2, 0, 1, 4), 2)
-        slipped = _let_slip(slipped.transpose(1, 2, 3, 0, 4), 1)
-        self.likeness: Array = slipped.sum(axis=1).max(axis=(0, 2)) / PERFECT_SCORE  # (n, m)
+        slipped = _let_slip(_let_slip(self._scores, 1).swapaxes(0, 1), 2)
+        totals = slipped.sum(axis=2).reshape(-1, *codes.shape[:2])
+        self.likeness: Array = totals.max(axis=0) / PERFECT_SCORE  # (n, m)
 
     def shift(self, grid: int, code: int) -> float:
         """How far right of the view the frame's content lies, to a fraction of a cell."""
-        scores = self._scores[:, grid, :, :, code].max(axis=1).sum(axis=0)
-        peak = int(scores.argmax())
+        scores = self._scores[..., grid, code].max(axis=0).sum(axis=1).tolist()
+        top = max(scores)
+        peak = scores.index(top)
         if len(scores) < CELL_COLUMNS and peak in (0, len(scores) - 1):
-            return self._across[peak]
-        left, top, right = scores.take([peak - 1, peak, peak + 1], mode="wrap").tolist()
-        return float(self._across[peak] + 0.5 * (right - left) / (2 * top - left - right + 1e-9))
+            return self._shifts[peak]
+        left, right = scores[peak - 1], scores[(peak + 1) % len(scores)]
+        return float(self._shifts[peak] + 0.5 * (right - left) / (2 * top - left - right + 1e-9))
 
 
 def _let_slip(scores: Array, cells: int) -> Array:
@@ -78,8 +86,14 @@ def _let_slip(scores: Array, cells: int) -> Array:
 
 
 @lru_cache
-def _patch_lookup(columns: int, down: range, across: range) -> Array:
-    dy, dx, x, y = np.ix_(down, across, range(0, columns, 2), range(0, PATCH_ROWS, 2))
-    row, column = y + dy, (x + dx) % columns if columns == CELL_COLUMNS else x + dx
-    inside = (row >= 0) & (row < PATCH_ROWS) & (column >= 0) & (column < columns)
-    return np.where(inside, row * columns + column, -1).ravel()
+def _lookups(columns: int) -> tuple[range, Array, Array]:
+    """The shifts; a grid's patches by height, column and row; and each strip's two products."""
+    half = CELL_COLUMNS // 2
+    shifts = range(-half, half) if columns == CELL_COLUMNS else range(-REACH, REACH + 1)
+    height, column, row = np.ix_(range(HEIGHTS), range(CELL_COLUMNS), range(0, PATCH_ROWS, 2))
+    row = row + height - HEIGHTS // 2
+    inside = (row >= 0) & (row < PATCH_ROWS) & (column < columns)
+    raised = np.where(inside, row * columns + column, OFF_EDGE).ravel()
+    facing = facing_columns(columns, np.array(shifts)) % CELL_COLUMNS
+    products = (height * CELL_COLUMNS + facing) * CODE_COLUMNS + np.arange(CODE_COLUMNS)
+    return shifts, raised, np.array([products[..., ::2], products[..., 1::2]])

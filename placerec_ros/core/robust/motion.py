@@ -6,7 +6,7 @@ frame rate, driving speed and standing still make no difference.
 
 import numpy as np
 
-from placerec_ros.core.arrays import Array, unit_length
+from placerec_ros.core.arrays import Array, dots, unit_length
 from placerec_ros.core.robust.patches import PATCH_ROWS
 from placerec_ros.core.stages import COMPONENTS, CONTRAST
 
@@ -16,6 +16,7 @@ QUIET_COMPONENTS = 16  # Noise shows most in the later ones, and in faint patche
 CLEAR_CONTRAST = 12  # More counts no more, or a bright part of the robot would hide all motion.
 STEP_CHANGE = 0.125
 STEP_UNLIKENESS = 0.74
+LEAST_STEP = 0.02
 
 
 def looks_of(coefficients: Array) -> Array:
@@ -30,11 +31,11 @@ def looks_of(coefficients: Array) -> Array:
 
 def band_changes(looks: Array, others: Array) -> Array:
     """(n, bands), least first: from 0 for the same picture to about 1."""
-    changes: Array = np.sort(1 - np.einsum("...bi,...bi->...b", looks, others))
+    changes: Array = 1 - dots(looks, others)
+    changes.sort()
     return changes
 
 
-def step_length(change: Array | float, likeness: Array) -> Array:
+def step_length(change: float, likeness: float) -> float:
     """At most 1. Aligned likeness discounts a mere turn, and raw change discounts noise."""
-    length: Array = np.minimum(change / STEP_CHANGE, (1 - likeness) / STEP_UNLIKENESS).clip(0.02, 1)
-    return length
+    return max(LEAST_STEP, min(change / STEP_CHANGE, (1 - likeness) / STEP_UNLIKENESS, 1.0))

@@ -15,9 +15,10 @@ PATCH_HEIGHT, PATCH_WIDTH = 4, 2  # In cells. Tall patches suffer least from a s
 PATCH_ROWS = CELL_ROWS - PATCH_HEIGHT + 1
 UNSIGNED_BINS, SIGNED_BINS = 8, 4  # Unsigned edges survive the night; signed ones help indoors.
 SIGNED_WEIGHT = 0.25
-CELL_SIGMA, SURROUND_SIGMA = 0.48, 1.5  # In cells.
+CELL_SIGMA, SURROUND_SIGMA = 0.48, 1.42  # In cells.
 NOISE_GRADIENT = 0.04  # Fainter edges than this are not amplified.
 DARK_LEVEL = 16
+DIAGONAL_TO_STRAIGHT = 0.73  # Puts the contrast on the scale of `frame_contrast`.
 ANGLE_STEPS = 256
 DRAWN_CELL = 21  # Pixels.
 
@@ -39,12 +40,13 @@ def describe(frame: Array, wraps: bool = False) -> tuple[Array, Array]:
     across = _blurs(strength.shape[1], CELL_COLUMNS, PATCH_WIDTH, wraps)
 
     grey_steps = strength * (frame[1:, 1:] + np.float32(DARK_LEVEL))
-    contrast = down.patches @ grey_steps @ across.patches.T * 0.73  # As `frame_contrast` counts.
+    contrast = down.patches.dot(grey_steps).dot(across.patches.T) * DIAGONAL_TO_STRAIGHT
 
-    strength /= down.surround @ strength @ across.surround.T + NOISE_GRADIENT
+    pooled = down.cells.dot(strength).dot(across.cells.T) + NOISE_GRADIENT
+    strength /= down.surround.dot(pooled.dot(across.surround.T))
     votes = _votes().take((angle * (ANGLE_STEPS / (2 * np.pi))).astype(np.intp), 0, mode="wrap")
     votes *= strength[..., None]
-    bands = (down.cells @ votes.reshape(len(votes), -1)).reshape(CELL_ROWS, *votes.shape[1:])
+    bands = down.cells.dot(votes.reshape(len(votes), -1)).reshape(CELL_ROWS, *votes.shape[1:])
     cells = np.sqrt(across.cells @ bands).reshape(CELL_ROWS * CELL_COLUMNS, -1)
     rows = cells.take(_patch_cells(wraps), axis=0).reshape(contrast.size, -1)
     return unit_length(rows), contrast.ravel()
@@ -70,10 +72,11 @@ class _Blurs:
     """Matrices that average along one axis, which at this size is faster than any filter."""
 
     def __init__(self, pixels: int, cells: int, patch_size: int, wraps: bool) -> None:
-        centres = (np.arange(pixels) + 0.5) * cells / pixels
+        pixel_centres = (np.arange(pixels) + 0.5) * cells / pixels
+        cell_centres = np.arange(cells) + 0.5
 
-        def bell(around: Array, sigma: float) -> Array:
-            gap = centres - around[:, None]
+        def bell(given: Array, around: Array, sigma: float) -> Array:
+            gap = given - around[:, None]
             if wraps:
                 gap = (gap + cells / 2) % cells - cells / 2
             # Rounding clears the far tail, whose denormal floats are slow to multiply.
@@ -81,8 +84,8 @@ class _Blurs:
             averages: Array = weights / weights.sum(axis=1, keepdims=True)
             return averages
 
-        self.surround = bell(centres, SURROUND_SIGMA)
-        self.cells = bell(np.arange(cells) + 0.5, CELL_SIGMA)
+        self.cells = bell(pixel_centres, cell_centres, CELL_SIGMA)
+        self.surround = bell(cell_centres, pixel_centres, SURROUND_SIGMA)  # Back to pixels.
         self.patches = self.cells[_windows(cells, patch_size, wraps)].mean(axis=1)
 
 

@@ -8,9 +8,9 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.robust.route import Route
 
 # Backwards, as taught, and fast: in steps of the route for each step of the camera.
-SPEEDS = np.array([-1.0, 1.0, 2.0])
-SPEED_SPREADS = np.array([0.67, 0.25, 0.67])
-SPEED_SHARES = np.array([0.2, 0.6, 0.2])
+SPEEDS = np.array([-1.0, 1.0, 2.0], np.float32)[:, None, None]
+SPEED_SPREADS = np.array([0.67, 0.25, 0.67], np.float32)[:, None, None]
+SPEED_SHARES = np.array([0.2, 0.6, 0.2])[:, None]
 # Chances for each step.
 NEW_SPEED = 0.04
 JUMP_ANYWHERE, JUMP_NEARBY = 0.1, 0.06
@@ -34,6 +34,11 @@ class RouteFilter:
         self._mass: Array = np.zeros((len(SPEEDS), 0))
         self.place_mass: Array = np.zeros(self._place_count)
 
+    @property
+    def leader(self) -> int | None:
+        """The likeliest view so far."""
+        return int(self._views[0]) if len(self._views) else None
+
     def expected_views(self) -> Array:
         """The views that the leading hypotheses could reach next."""
         ahead = self._route.along[self._views[:LEADING_HYPOTHESES], None] + LOOK_AHEAD
@@ -43,19 +48,20 @@ class RouteFilter:
     def predict(self, views: Array, step: float) -> Array:
         """The chance (speeds, views) of being at each of these views after a step so long."""
         route = self._route
-        gaps = route.along[views, None] - route.along[self._views]
-        metres = route.metres(views[:, None], self._views)
-        nearby = np.exp(np.fmin(np.abs(gaps), metres / route.stride) / -NEARBY_STEPS)
+        # numpy's exp is several times faster in single precision.
+        gaps = (route.along[views][:, None] - route.along[self._views]).astype(np.float32)
+        strides = route.metres(views[:, None], self._views) / route.stride
+        nearby = np.exp(np.fmin(np.abs(gaps), strides, dtype=np.float32) / -NEARBY_STEPS)
         mass = self._mass.sum(axis=0)
         anywhere = step * JUMP_ANYWHERE if len(mass) else 1.0
         jumped = anywhere / self.length + step * JUMP_NEARBY * (nearby @ mass)
 
-        shares, switch = SPEED_SHARES[:, None], step * NEW_SPEED
-        moving = (1 - switch) * self._mass + switch * shares * mass
-        spreads = SPEED_SPREADS[:, None, None] * ((1 + step) / 2)
-        misses = np.abs(gaps - step * SPEEDS[:, None, None]) / spreads
-        driven = np.exp(-misses) @ (moving[..., None] / (2 * spreads))
-        prior: Array = (driven[..., 0] + shares * jumped) * route.widths[views]
+        switch = step * NEW_SPEED
+        moving = (1 - switch) * self._mass + switch * SPEED_SHARES * mass
+        spreads = SPEED_SPREADS * ((1 + step) / 2)
+        misses = np.abs(gaps - step * SPEEDS)
+        driven = np.exp(misses / -spreads) @ (moving[..., None] / (2 * spreads))
+        prior: Array = (driven[..., 0] + SPEED_SHARES * jumped) * route.widths[views]
         return prior
 
     def correct(self, views: Array, prior: Array, log_likelihood: Array) -> tuple[Array, float]:

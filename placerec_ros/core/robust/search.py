@@ -1,11 +1,13 @@
 """Finds the views that are worth aligning, by a short vector for each: its *sketch*."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from placerec_ros.core.arrays import Array, spread_evenly, unit_length
-from placerec_ros.core.robust.alignment import shifted, shifts_of
+from placerec_ros.core.robust.alignment import columns_of, facing_columns
+from placerec_ros.core.robust.patches import CELL_COLUMNS
 
 SMALL_MAP = 2500  # Views. A larger map gets longer sketches.
 SHORT_SKETCH, LONG_SKETCH, VIEWS_PER_AXIS = 64, 128, 8
@@ -31,12 +33,9 @@ class Sketcher:
 
     def of_frames(self, grids: Array) -> Array:
         """(n, shifts, sketch size). Smeared sideways, a grid needs only every second shift."""
-        smeared = 2 * grids
-        smeared[:, :, 1:] += grids[:, :, :-1]
-        smeared[:, :, :-1] += grids[:, :, 1:]
-        codes = shifted(smeared, range(1), shifts_of(grids)[1::2])
+        codes = _smearing(grids.shape[2]) @ columns_of(grids)
         sketches: Array = codes.reshape(-1, len(self.axes)) @ self.axes
-        return sketches.reshape(*codes.shape[:2], -1)
+        return sketches.reshape(len(grids), -1, self.axes.shape[1])
 
 
 def rough_likeness(frames: Array, views: Array) -> Array:
@@ -78,3 +77,15 @@ class Clusters:
 def _nearest(sketches: Array, centres: Array) -> Array:
     batches = np.array_split(sketches, 1 + len(sketches) // AT_ONCE)
     return np.concatenate([(batch @ centres.T).argmax(axis=1) for batch in batches])
+
+
+@lru_cache
+def _smearing(columns: int) -> Array:
+    """Mixes a grid's columns into those of a code, for one shift after another."""
+    shifts = np.arange(-CELL_COLUMNS // 2, CELL_COLUMNS // 2, 2)
+    left, middle, right = (
+        facing_columns(columns, shifts + aside).reshape(-1, 1) == np.arange(columns)
+        for aside in (-1, 0, 1)
+    )
+    mixing: Array = 2 * middle + left + right
+    return mixing.astype(np.float32)

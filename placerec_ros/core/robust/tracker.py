@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +26,20 @@ from placerec_ros.core.robust.view_map import ViewMap
 from placerec_ros.core.settings import Behaviour
 from placerec_ros.core.stages import Belief
 
-SEARCHING_VIEWS, FOLLOWING_VIEWS, TRIAL_VIEWS = 40, 14, 6
+# How many views are shortlisted: for a first frame, while in doubt, and while the place is known.
+FIRST_VIEWS, SEARCHING_VIEWS, FOLLOWING_VIEWS = 40, 24, 12
+TRIAL_VIEWS = 6
 HOLDING_SHARE = 0.75
 PRESENT_FRAME_WEIGHT, MAIN_FRAME_MERIT = 0.4, 5.0
 SURE_SIGMA, SURE_LIKENESS = 0.5, 0.55
 POSITION_ERROR, LEAST_POSITION_SIGMA = 1.7, 0.08  # Strides for each unit of unlikeness; metres.
 YAW_ERROR, LEAST_YAW_SIGMA = 0.3, 0.02  # Radians, likewise.
+
+
+class _Grids(NamedTuple):
+    seen: Array
+    unusual: Array  # Without what has been habitual,
+    unwarped: Array  # and as the taught camera would have seen that, in a batch of one.
 
 
 class ViewTracker:
@@ -50,9 +59,11 @@ class ViewTracker:
             return replace(self._belief, confidences=self._belief.confidences / 2)
         look = motion.looks_of(coefficients[None])
         belief, change = self._sights.recall(look)
-        if belief is None or (change > SAME and not self._holds(belief, coefficients)):
-            belief = self._observe(coefficients, change)
-            self._sights.note(look, belief)
+        if belief is None or change > SAME:
+            grids = self._encode(coefficients)
+            if belief is None or not self._holds(belief, grids):
+                belief = self._observe(grids, change)
+                self._sights.note(look, belief)
         self._belief = belief
         return belief
 
@@ -67,27 +78,25 @@ class ViewTracker:
         self._certainty, self._sights = Certainty(self._behaviour), Sights()
         self._last_code = np.zeros_like(self._map.codes[:1])
 
-    def _grids(self, coefficients: Array) -> tuple[Array, Array, Array]:
-        """The frame's grid as seen, without the habitual, and as the taught camera would see it."""
+    def _encode(self, coefficients: Array) -> _Grids:
         seen = self._map.encoder.grids(coefficients[None])[0]
         unusual = self._habit.remove(seen)
-        return seen, unusual, self._map.warper.unwarp(unusual, self._mount.warp)[None]
+        return _Grids(seen, unusual, self._map.warper.unwarp(unusual, self._mount.warp)[None])
 
-    def _holds(self, belief: Belief, coefficients: Array) -> bool:
+    def _holds(self, belief: Belief, grids: _Grids) -> bool:
         """A part of the picture changed: a passer-by, or all that a load leaves of the world?"""
-        aligned = Alignment(self._grids(coefficients)[-1], self._map.codes[None, None, belief.view])
+        aligned = Alignment(grids.unwarped, self._map.codes[None, None, belief.view])
         return bool(aligned.likeness.item() > HOLDING_SHARE * belief.likeness)
 
-    def _observe(self, coefficients: Array, change: float) -> Belief:
+    def _observe(self, grids: _Grids, change: float) -> Belief:
         view_map = self._map
-        seen, unusual, grid = self._grids(coefficients)
-        likeliest = FOLLOWING_VIEWS if self._belief.state is State.KNOWN else SEARCHING_VIEWS
-        views = np.union1d(view_map.shortlist(grid, likeliest), self._filter.expected_views())
+        seen, unusual, grid = grids
+        views = self._candidates(grid)
         # The frame before rides along, to tell how far the camera has moved.
         codes = np.concatenate([view_map.codes[views], self._last_code])
         aligned = Alignment(grid, codes[None])
         likeness = aligned.likeness[0, :-1]
-        step = float(motion.step_length(change, aligned.likeness[0, -1]))
+        step = motion.step_length(change, aligned.likeness.item(-1))
 
         commonness = view_map.commonness[views]
         match = match_evidence(likeness)
@@ -106,6 +115,16 @@ class ViewTracker:
         turn = aligned.shift(0, best) * float(view_map.cell_angle)
         return self._decide(views, mass, best, float(likeness[best]), turn)
 
+    def _candidates(self, grid: Array) -> Array:
+        """The views that look like this frame at a glance, and those that the filter expects."""
+        leader = self._filter.leader
+        if leader is None:
+            likeliest = FIRST_VIEWS
+        else:
+            likeliest = FOLLOWING_VIEWS if self._belief.state is State.KNOWN else SEARCHING_VIEWS
+        shortlist = self._map.shortlist(grid, likeliest, leader)
+        return np.array(sorted({*shortlist.tolist(), *self._filter.expected_views().tolist()}))
+
     def _try_another_mount(self, unusual: Array, codes: Array, likeness: Array) -> None:
         if (
             self._map.encoder.is_panorama
@@ -121,7 +140,8 @@ class ViewTracker:
         """In the best place, the view with much mass round it that also matches this frame."""
         route = self._map.route
         along = route.along[views]
-        around = np.exp(-0.5 * np.minimum((along[:, None] - along) ** 2, 100)) @ mass
+        gaps = (along[:, None] - along).astype(np.float32)
+        around = np.exp(-0.5 * gaps**2).dot(mass)
         merit = np.log(around) + PRESENT_FRAME_WEIGHT * ranking
         merit += MAIN_FRAME_MERIT * (route.frames[views] == MAIN_FRAME)
         in_place = route.places[views] == self._filter.place_mass.argmax()

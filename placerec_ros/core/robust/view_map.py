@@ -20,6 +20,7 @@ from placerec_ros.core.stages import Training
 SAMPLE_VIEWS = 1024  # Every view is compared with a sample, so that training time stays linear.
 SPARE_CANDIDATES = 4
 LARGE_MAP_SHORTLIST = 4  # Times as long.
+LOCAL_VIEWS, LOCAL_SHORTLIST = 500, 40
 USUAL_FIELD_OF_VIEW = np.radians(65)
 CLEAR_LIKENESS, FEWEST_TURNS = 0.5, 10
 
@@ -71,7 +72,7 @@ class ViewMap:
             moves.append(np.array([change, aligned.likeness[:, 0], shifts]))
 
         change, likeness, shift = np.hstack(moves)
-        route = Route.of(labels, motion.step_length(change, likeness), likeness)
+        route = Route.of(labels, np.vectorize(motion.step_length)(change, likeness), likeness)
         angle = _field_of_view(labels.poses[:, 2], shift, likeness)
         if encoder.is_panorama:
             angle = math.copysign(math.tau, angle)  # Some lenses and mirrors run the other way.
@@ -80,20 +81,22 @@ class ViewMap:
             encoder, warper, sketcher, clusters, route, codes, sketches, commonness, cell_angle
         )
 
-    def shortlist(self, grid: Array, likeliest: int) -> Array:
+    def shortlist(self, grid: Array, likeliest: int, last_seen: int | None) -> Array:
         """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals."""
         sketch = self.sketcher.of_frames(grid)
         near = self.clusters.near(sketch)
-        views, rough = (
-            np.arange(len(self.codes))[near],
-            rough_likeness(sketch, self.sketches[near])[0],
-        )
+        views = np.arange(len(self.codes))[near]
+        rough = rough_likeness(sketch, self.sketches[near])[0]
         is_rival = self.route.are_rivals(near, views[rough.argmax()])
-        rivals = top_indices(np.where(is_rival, rough, -np.inf), CHANCE_RIVALS)
-        if len(self.codes) > SMALL_MAP:
-            likeliest *= LARGE_MAP_SHORTLIST
-        shortlist: Array = views[np.append(top_indices(rough, likeliest), rivals)]
-        return shortlist
+        found = [views[top_indices(np.where(is_rival, rough, -np.inf), CHANCE_RIVALS)]]
+        is_large = len(self.codes) > SMALL_MAP
+        found.append(views[top_indices(rough, likeliest * (LARGE_MAP_SHORTLIST if is_large else 1))])
+        if is_large and last_seen is not None:
+            # Chance matches from all over a large map would crowd out the views round the robot.
+            first = max(0, last_seen - LOCAL_VIEWS // 2)
+            local = rough_likeness(sketch, self.sketches[first : first + LOCAL_VIEWS])[0]
+            found.append(first + top_indices(local, LOCAL_SHORTLIST))
+        return np.concatenate(found)
 
     def matches(
         self, training: Training, views: Array, allowed: Callable[[Array, Array], Array], count: int
