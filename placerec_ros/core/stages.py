@@ -19,7 +19,7 @@ Features: TypeAlias = Callable[[Array], tuple[Array, Array]]
 Progress: TypeAlias = Callable[[str, int, int], None]
 
 COMPONENTS, CONTRAST, RESIDUAL = slice(None, -2), -2, -1  # The columns of the coefficients.
-BATCH_VIEWS = 16
+BATCH_VIEWS = 32
 
 Learnt = TypeVar("Learnt", bound="Classifier")
 

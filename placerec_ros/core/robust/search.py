@@ -13,12 +13,13 @@ SMALL_MAP = 2500  # Views. A larger map gets longer sketches.
 SHORT_SKETCH, LONG_SKETCH, VIEWS_PER_AXIS = 64, 128, 8
 CLUSTER_VIEWS, MOST_CLUSTERS, CLUSTER_ROUNDS = 16, 8192, 3
 SEARCHED_VIEWS = 4000
+SPARE_CANDIDATES = 4  # Aligned beyond those that are wanted, since sketches rank only roughly.
 AT_ONCE = 512
 
 
 @dataclass(frozen=True)
 class Sketcher:
-    axes: Array  # (code size, sketch size) the principal axes of whole views
+    axes: Array  # (code size, sketch size) the principal axes of whole views, the main one last
 
     @classmethod
     def learn(cls, codes: Array, views: int) -> "Sketcher":
@@ -27,6 +28,10 @@ class Sketcher:
         some = codes[spread_evenly(len(codes), VIEWS_PER_AXIS * size)].astype(np.float32)
         _, mixtures = np.linalg.eigh(some @ some.T)
         return cls(np.ascontiguousarray(unit_length(mixtures[:, -size:].T @ some).T))
+
+    def short(self) -> "Sketcher":
+        """With only as many axes as a small map needs."""
+        return Sketcher(np.ascontiguousarray(self.axes[:, -SHORT_SKETCH:]))
 
     def of_views(self, codes: Array) -> Array:
         return unit_length(codes.astype(np.float32) @ self.axes)

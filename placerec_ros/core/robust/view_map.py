@@ -10,15 +10,15 @@ from placerec_ros.core.arrays import Array, spread_evenly, top_indices
 from placerec_ros.core.robust import motion
 from placerec_ros.core.robust.alignment import Alignment, code_of
 from placerec_ros.core.robust.certainty import CHANCE_RIVALS
+from placerec_ros.core.robust.commonness import MirrorTest
 from placerec_ros.core.robust.encoder import Encoder
 from placerec_ros.core.robust.patches import CELL_COLUMNS
 from placerec_ros.core.robust.route import Route
-from placerec_ros.core.robust.search import SMALL_MAP, Clusters, Sketcher, rough_likeness
+from placerec_ros.core.robust.search import SMALL_MAP, SPARE_CANDIDATES, Clusters, Sketcher, rough_likeness
 from placerec_ros.core.robust.warps import Warper
 from placerec_ros.core.stages import Training
 
-SAMPLE_VIEWS = 1024  # Every view is compared with a sample, so that training time stays linear.
-SPARE_CANDIDATES = 4
+SAMPLE_VIEWS = 1024
 LARGE_MAP_SHORTLIST = 4  # Times as long.
 LOCAL_VIEWS, LOCAL_SHORTLIST = 500, 40
 USUAL_FIELD_OF_VIEW = np.radians(65)
@@ -46,9 +46,9 @@ class ViewMap:
         warper = Warper.learn(frames, training.projector, encoder)
         sample = code_of(encoder.grids(coefficients))
         sketcher = Sketcher.learn(sample, count)
-        sample_sketches = sketcher.of_views(sample)
+        mirror_test = MirrorTest(sample, sketcher, warper)
         codes = np.empty((count, sample.shape[1]), np.int8)
-        sketches = np.empty((count, sample_sketches.shape[1]), np.float32)
+        sketches = np.empty((count, sketcher.axes.shape[1]), np.float32)
         commonness = np.empty(count, np.float32)
         moves: list[Array] = []
         last_look = None
@@ -57,12 +57,7 @@ class ViewMap:
             grids, looks = encoder.grids(coefficients), motion.looks_of(coefficients)
             codes[views] = code_of(grids)
             sketches[views] = sketcher.of_views(codes[views])
-
-            # A mirror image is a place that was never taught, yet is built like this one.
-            mirrored = warper.mirrored(grids)
-            rough = rough_likeness(sketcher.of_frames(mirrored), sample_sketches)
-            rivals = np.hstack([sample[top_indices(rough, SPARE_CANDIDATES)], codes[views, None]])
-            commonness[views] = Alignment(mirrored, rivals).likeness.max(axis=1)
+            commonness[views] = mirror_test.commonness(grids, codes[views])
 
             earlier = np.concatenate([looks[:1] if last_look is None else last_look, looks[:-1]])
             last_look = looks[-1:]
