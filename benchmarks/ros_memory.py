@@ -10,11 +10,14 @@ import argparse
 from itertools import cycle
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from ros_rig import PLACEREC, QUIET, pictures, program, rig, simulated_model
+from ros_rig import PLACEREC, QUIET, images_of, program, rig
 from sensor_msgs.msg import Image
+from tasks import store
 
 from placerec_ros.core.views import Pose
 from placerec_ros.nodes.messages import pose_message
+from placerec_ros.sim.building import EVENING, Building
+from placerec_ros.sim.tours import first_tour, second_tour
 
 REPORTS = 10
 
@@ -23,12 +26,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--frames", type=int, default=200_000)
     frames = parser.parse_args().frames
-    images = pictures(160, 120, 500)
+    images = images_of(Building(light=EVENING).film(second_tour()), 160, 120)
     with rig() as ros:
-        model = simulated_model(ros.folder / "model.placerec", 500)
+        model = store(ros.folder / "model.placerec", Building().views(first_tour()))
+        model.learn()
         poses = ros.create_publisher(PoseWithCovarianceStamped, "teach_pose", 10)
         ros.create_subscription(Image, "match", lambda _: None, 1)
-        with program(*PLACEREC, "run", "--model", model, *QUIET) as nodes:
+        with program(*PLACEREC, "run", "--model", model.path, *QUIET) as nodes:
             ros.connect(images[0])
             for sent, image in zip(range(1, frames + 1), cycle(images)):
                 image.header.stamp = ros.get_clock().now().to_msg()

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import tempfile
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,10 @@ from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
 
 from placerec_ros.core.answer import State
-from placerec_ros.core.settings import Geometry, Settings
-from placerec_ros.core.views import View
-from placerec_ros.io.model_file import ModelFile
+from placerec_ros.core.arrays import Array
 from placerec_ros.nodes.base import BaseNode
 from placerec_ros.nodes.process import Process, running
 from placerec_ros.nodes.transport import stay_on_this_host
-from placerec_ros.sim.building import EVENING, Building
-from placerec_ros.sim.tours import first_tour, second_tour
 
 PLACEREC = [sys.executable, "-m", "placerec_ros.cli.main"]
 QUIET = ["--ros-args", "--log-level", "error", "-p", "camera_timeout:=60"]
@@ -72,23 +68,10 @@ def program(*command: object) -> Iterator[psutil.Popen]:
         child.wait()
 
 
-def pictures(width: int, height: int, count: int) -> list[Image]:
-    """A stretch of the second tour, there and back, so that it can be played in a loop."""
-    film = Building(light=EVENING).film(second_tour()[:count])
+def images_of(pictures: Iterable[Array], width: int, height: int) -> list[Image]:
+    """BGR pictures there and back, so that they can be played in a loop."""
     messages = [
         Image(width=width, height=height, step=3 * width, encoding="bgr8", data=array("B", pixels))
-        for pixels in (cv2.resize(each, (width, height)).tobytes() for each in film)
+        for pixels in (cv2.resize(each, (width, height)).tobytes() for each in pictures)
     ]
     return messages + messages[::-1]
-
-
-def simulated_model(path: Path, count: int) -> Path:
-    """A model of that many views, from tours through as many different buildings as it takes."""
-    file, seed = ModelFile.create(path, Geometry(), Settings()), 0
-    while count > 0:
-        tour = file.new_tour()
-        views = Building(seed=seed).views(first_tour()[:count])
-        file.add_views([View(v.frame, f"{v.place} {seed}", v.stamp, v.pose, tour) for v in views])
-        count, seed = count - len(views), seed + 1
-    file.learn()
-    return path

@@ -1,7 +1,7 @@
 """A tour to teach and a tour to ask, from the simulator or from recordings."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -14,8 +14,9 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.frames import shrink
 from placerec_ros.core.keeper import Keeper, Verdict
 from placerec_ros.core.model import Model, learn
-from placerec_ros.core.settings import Geometry
+from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.core.views import Pose, View, Views
+from placerec_ros.io.model_file import ModelFile
 from placerec_ros.io.readers.photographs import list_table
 from placerec_ros.sim.building import EVENING, Building
 from placerec_ros.sim.cameras import Pinhole
@@ -114,6 +115,13 @@ def endless_views() -> Iterator[View]:
         for view in Building(Pinhole(64, 48), seed=number).views(tour):
             pose = replace(view.pose, x=view.pose.x + 100 * number, y=view.pose.y + 100)
             yield replace(view, place=f"{view.place} {number}", pose=pose, tour=number)
+
+
+def store(path: Path, views: Sequence[View]) -> ModelFile:
+    """A new model file with these views, not yet learnt."""
+    file = ModelFile.create(path, Geometry(), Settings())
+    file.add_views(views, merging=True)
+    return file
 
 
 def _read(table: Path) -> list[Shot]:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import cv2
@@ -7,7 +8,7 @@ import pytest
 from placerec_ros.core.arrays import unit_length
 from placerec_ros.core.model import Model, learn
 from placerec_ros.core.recognizer import Recognizer
-from placerec_ros.core.robust import alignment
+from placerec_ros.core.robust import alignment, view_map
 from placerec_ros.core.robust.search import Clusters
 from placerec_ros.core.robust.warps import ROLL_STEP, Warp
 from placerec_ros.core.settings import Behaviour, Geometry, Settings
@@ -19,8 +20,10 @@ from placerec_ros.sim.tours import first_tour, scattered
 
 def likeness_by_loops(grid, code):
     view = code.reshape(8, 5, -1) / alignment.PERFECT_SCORE
-    padded, reach = np.pad(grid, ((1, 1), (9, 9), (0, 0))), alignment.REACH
-    shifts = list(product(range(-1, 2), range(-reach, reach + 1)))
+    wraps = grid.shape[1] == 16
+    padded = np.pad(grid, ((0, 0), (9, 9), (0, 0)), "wrap" if wraps else "constant")
+    padded = np.pad(padded, ((1, 1), (0, 0), (0, 0)))
+    shifts = list(product(range(-1, 2), range(-8 if wraps else -7, 8)))
 
     def strip(number, dy, dx):
         patches = product((2 * number, 2 * number + 1), range(5))
@@ -34,13 +37,14 @@ def likeness_by_loops(grid, code):
     return max(sum(slipped(number, *shift) for number in range(4)) for shift in shifts)
 
 
-def test_alignment_equals_plain_loops():
-    grids = unit_length(np.random.default_rng(0).standard_normal((3, 9, 15, 6), np.float32))
+@pytest.mark.parametrize("columns", [15, 16], ids=["pinhole", "panorama"])
+def test_alignment_equals_plain_loops(columns):
+    grids = unit_length(np.random.default_rng(0).standard_normal((3, 9, columns, 6), np.float32))
     codes = alignment.code_of(grids)
-    expected = [likeness_by_loops(grids[0], code) for code in codes]
-    found = alignment.Alignment(grids[:1], codes[None]).likeness[0]
+    expected = [[likeness_by_loops(grid, code) for code in codes] for grid in grids[:2]]
+    found = alignment.Alignment(grids[:2], np.array([codes, codes])).likeness
     np.testing.assert_allclose(found, expected, atol=1e-5)
-    assert found[0] == pytest.approx(1, abs=0.01)
+    np.testing.assert_allclose(found.diagonal(), 1, atol=0.01)
 
 
 def grid_of(model, frame):
@@ -104,3 +108,16 @@ def test_a_large_map_is_searched_by_clusters_and_keeps_the_right_view():
         near = clusters.near(sketches[view, None, None])
         assert view in near
         assert len(near) < 5000
+
+
+def test_look_alikes_in_a_large_map_do_not_crowd_out_the_views_near_the_robot(
+    learnt_model, taught_views, monkeypatch
+):
+    monkeypatch.setattr(view_map, "SMALL_MAP", 0)
+    monkeypatch.setattr(view_map, "LOCAL_VIEWS", 100)
+    grid, taught = grid_of(learnt_model, taught_views[60].frame), learnt_model.classifier.view_map
+    sketches = taught.sketches.copy()
+    sketches[-200:] = 2 * sketches[60]
+    crowded = replace(taught, sketches=sketches)
+    assert 60 not in crowded.shortlist(grid, 10, None)
+    assert 60 in crowded.shortlist(grid, 10, 40)

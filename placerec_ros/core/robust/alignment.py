@@ -53,8 +53,8 @@ class Alignment:
         patches[:, :OFF_EDGE] = grids.reshape(count, -1, depth)
         size = CODE_ROWS * depth
         frames = patches.take(raised, axis=1).reshape(count, -1, size)
-        views = codes.reshape(count, -1, CODE_COLUMNS, size).swapaxes(1, 2)
-        views = views.astype(np.float32, order="C").reshape(count, -1, size)
+        by_column = codes.reshape(count, -1, CODE_COLUMNS, size).swapaxes(1, 2)
+        views = by_column.astype(np.float32, order="C").reshape(count, -1, size)
         # Each column of a frame meets each column of a view once, and all shifts share that.
         products = (frames @ views.swapaxes(1, 2)).reshape(count, -1, codes.shape[1])
         left, right = products.swapaxes(0, 1).take(pairs, axis=0)
@@ -66,13 +66,13 @@ class Alignment:
 
     def shift(self, grid: int, code: int) -> float:
         """How far right of the view the frame's content lies, to a fraction of a cell."""
-        scores = self._scores[..., grid, code].max(axis=0).sum(axis=1).tolist()
+        scores: list[float] = self._scores[..., grid, code].max(axis=0).sum(axis=1).tolist()
         top = max(scores)
         peak = scores.index(top)
         if len(scores) < CELL_COLUMNS and peak in (0, len(scores) - 1):
             return self._shifts[peak]
         left, right = scores[peak - 1], scores[(peak + 1) % len(scores)]
-        return float(self._shifts[peak] + 0.5 * (right - left) / (2 * top - left - right + 1e-9))
+        return self._shifts[peak] + 0.5 * (right - left) / (2 * top - left - right + 1e-9)
 
 
 def _let_slip(scores: Array, cells: int) -> Array:

@@ -9,7 +9,7 @@ MOVES = tuple(Warp(*(sign * steps for steps in axis)) for sign in (1, -1) for ax
 PROVEN_GAIN = 0.1  # The likeness that a challenger must gain in all,
 ODDNESS_COST = 0.013  # less this much a frame for each step farther from the taught camera.
 MOST_GAIN, MOST_DEBT = 0.03, 0.06  # Neither one frame nor the distant past decides.
-LOSSES_PER_REST, MOST_REST = 5, 12  # The longer a warp has stood, the more frames go untried.
+LOSSES_PER_REST, MOST_REST = 12, 8  # The longer a warp has stood, the more frames go untried.
 
 
 class Mount:

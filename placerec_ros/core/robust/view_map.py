@@ -14,7 +14,13 @@ from placerec_ros.core.robust.commonness import MirrorTest
 from placerec_ros.core.robust.encoder import Encoder
 from placerec_ros.core.robust.patches import CELL_COLUMNS
 from placerec_ros.core.robust.route import Route
-from placerec_ros.core.robust.search import SMALL_MAP, SPARE_CANDIDATES, Clusters, Sketcher, rough_likeness
+from placerec_ros.core.robust.search import (
+    SMALL_MAP,
+    SPARE_CANDIDATES,
+    Clusters,
+    Sketcher,
+    rough_likeness,
+)
 from placerec_ros.core.robust.warps import Warper
 from placerec_ros.core.stages import Training
 
@@ -83,15 +89,19 @@ class ViewMap:
         views = np.arange(len(self.codes))[near]
         rough = rough_likeness(sketch, self.sketches[near])[0]
         is_rival = self.route.are_rivals(near, views[rough.argmax()])
-        found = [views[top_indices(np.where(is_rival, rough, -np.inf), CHANCE_RIVALS)]]
-        is_large = len(self.codes) > SMALL_MAP
-        found.append(views[top_indices(rough, likeliest * (LARGE_MAP_SHORTLIST if is_large else 1))])
-        if is_large and last_seen is not None:
-            # Chance matches from all over a large map would crowd out the views round the robot.
-            first = max(0, last_seen - LOCAL_VIEWS // 2)
-            local = rough_likeness(sketch, self.sketches[first : first + LOCAL_VIEWS])[0]
-            found.append(first + top_indices(local, LOCAL_SHORTLIST))
-        return np.concatenate(found)
+        rivals = top_indices(np.where(is_rival, rough, -np.inf), CHANCE_RIVALS)
+        found = [views[rivals]]
+        if len(self.codes) > SMALL_MAP:
+            likeliest *= LARGE_MAP_SHORTLIST
+            if last_seen is not None:
+                found.append(self._likeliest_near(last_seen, sketch))
+        return np.concatenate([views[top_indices(rough, likeliest)], *found])
+
+    def _likeliest_near(self, view: int, sketch: Array) -> Array:
+        """Chance matches from all over a large map would crowd out the views round the robot."""
+        first = max(0, view - LOCAL_VIEWS // 2)
+        rough = rough_likeness(sketch, self.sketches[first : first + LOCAL_VIEWS])[0]
+        return first + top_indices(rough, LOCAL_SHORTLIST)
 
     def matches(
         self, training: Training, views: Array, allowed: Callable[[Array, Array], Array], count: int

@@ -1,0 +1,90 @@
+"""Each kind of source, small and ten times larger, and `recognize` beside plain decoding."""
+
+import tempfile
+import time
+import tracemalloc
+from collections import deque
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from functools import partial
+from io import StringIO
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+from rosbags.highlevel import AnyReader
+from tasks import store
+
+from placerec_ros.cli.main import main as placerec
+from placerec_ros.core.settings import Geometry
+from placerec_ros.io.sources import SourceOptions, open_source
+from timing.figure import Figure, best_times
+from timing.film import Film
+from timing.workload import Workload
+
+FRAMES = (200, 2000)
+WRITERS = {
+    "MCAP bag, JPEG": partial(Film.bag, form="MCAP"),
+    "sqlite3 bag, JPEG": partial(Film.bag, form="SQLITE3"),
+    "ROS 1 bag, JPEG": partial(Film.bag, form="ROS1"),
+    "MCAP bag, bgr8": partial(Film.bag, form="MCAP", raw=True),
+    "MPEG-4 video": Film.video,
+    "folder, JPEG": Film.folder,
+    "table, JPEG": Film.table,
+    "model": Film.model,
+}
+
+
+def measure(workload: Workload) -> Iterator[Figure]:
+    film = Film(workload.pictures)
+    for (name, write), count in product(WRITERS.items(), FRAMES):
+        with tempfile.TemporaryDirectory() as scratch:
+            path = write(film, Path(scratch, "source"), count)
+            (seconds,) = best_times(partial(read, path))
+            cost = f"{1000 * seconds / count:.2f} ms a frame, {peak_megabytes(path):.1f} MB of heap"
+        yield Figure(f"read {name}, {count:,} frames", cost)
+    yield from beside_decoding(workload, film, max(FRAMES))
+
+
+def read(path: Path) -> None:
+    deque(open_source(path, Geometry(), SourceOptions(), print), maxlen=0)
+
+
+def peak_megabytes(path: Path) -> float:
+    tracemalloc.start()
+    read(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def decode_in_full(bag: Path) -> None:
+    with AnyReader([bag]) as reader:
+        for connection, _, data in reader.messages():
+            cv2.imdecode(reader.deserialize(data, connection.msgtype).data, cv2.IMREAD_COLOR)
+
+
+def run(*words: object) -> None:
+    with redirect_stdout(StringIO()):
+        if placerec([str(word) for word in words]):
+            raise SystemExit(f"placerec {words[0]} failed")
+
+
+def beside_decoding(workload: Workload, film: Film, count: int) -> Iterator[Figure]:
+    """`recognize` decodes on a second thread, so its CPU time stands beside the time elapsed."""
+    kilobytes = np.mean([len(jpeg) for jpeg in film.jpegs]) / 1000
+    with tempfile.TemporaryDirectory() as scratch:
+        bag = film.bag(Path(scratch, "bag"), count, "MCAP")
+        model = store(Path(scratch, "model"), workload.views(2000))
+        model.learn()
+        recognize = partial(run, "recognize", model.path, bag, "-o", Path(scratch, "answers.csv"))
+        for name, clock in (("elapsed", time.perf_counter), ("CPU", time.process_time)):
+            times = best_times(recognize, partial(decode_in_full, bag), clock=clock)
+            ours, theirs = (1000 * each / count for each in times)
+            yield Figure(
+                f"recognize a bag of {kilobytes:.0f} kB JPEGs, {name}",
+                f"{ours:.2f} ms a frame; reading and decoding {theirs:.2f} ms",
+                "no slower",
+                ours <= theirs,
+            )
