@@ -8,6 +8,7 @@ AXES = (Warp(roll=1), Warp(widen=1, heighten=1), Warp(tilt=1), Warp(widen=1), Wa
 MOVES = tuple(Warp(*(sign * steps for steps in axis)) for sign in (1, -1) for axis in AXES)
 PROVEN_GAIN = 0.1  # The likeness that a challenger must gain in all,
 ODDNESS_COST = 0.013  # less this much a frame for each step farther from the taught camera.
+PROVEN_ZOOM_GAIN = 0.15  # For a few frames, being between two views looks like a zoom.
 MOST_GAIN, MOST_DEBT = 0.03, 0.06  # Neither one frame nor the distant past decides.
 LOSSES_PER_REST, MOST_REST = 12, 8  # The longer a warp has stood, the more frames go untried.
 
@@ -34,11 +35,14 @@ class Mount:
 
     def report(self, gain: float) -> None:
         """Take in how much better the challenger matched this frame than the present warp."""
-        gain -= ODDNESS_COST * (_oddness(self.challenger) - _oddness(self.warp))
+        challenger = self.challenger
+        odder = _oddness(challenger) - _oddness(self.warp)
+        is_new_zoom = odder >= 0 and (self._move.widen or self._move.heighten)
+        gain -= ODDNESS_COST * odder
         total = max(-MOST_DEBT, self._gains[self._move] + min(gain, MOST_GAIN))
         self._gains[self._move] = total
-        if total > PROVEN_GAIN:
-            self.warp, self._gains = self.challenger, dict.fromkeys(MOVES, 0.0)
+        if total > (PROVEN_ZOOM_GAIN if is_new_zoom else PROVEN_GAIN):
+            self.warp, self._gains = challenger, dict.fromkeys(MOVES, 0.0)
             self._losses = 0
         elif gain < 1e-3:
             self._move = next(self._turns)
