@@ -4,7 +4,7 @@
     benchmarks/speed.py [TASK_FOLDER] [--only PART...] [--most-views N]
 
 Without a task the frames are simulated. Simulated buildings fill a model up to its size.
-All of it takes about a quarter of an hour and 3 GB of disk; --most-views 10000 needs far less.
+All of it takes about a quarter of an hour and 2 GB of disk; --most-views 10000 needs far less.
 """
 
 import argparse
@@ -26,7 +26,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--most-views", type=int, default=100_000, help="skip larger models")
     arguments = parser.parse_args()
-    task = Task.recorded(arguments.folder) if arguments.folder else Task.simulated()
+    folder = arguments.folder
+    task = Task.recorded(folder, colour=True) if folder else Task.simulated(colour=True)
     workload, figures = Workload(task, arguments.most_views), []
     cv2.setNumThreads(1)
     for part in arguments.only:

@@ -27,7 +27,7 @@ SAME_HEADING = np.radians(30)
 
 @dataclass(frozen=True)
 class Shot:
-    picture: Array  # Grey.
+    picture: Array  # Grey, unless the task was made in colour.
     place: str
     pose: Pose
     tour: int = 0
@@ -45,15 +45,16 @@ class Task:
     margin: float  # and so is a place that was taught this near.
 
     @classmethod
-    def simulated(cls) -> "Task":
-        taught, asked = film(Building(), first_tour()), film(Building(light=EVENING), second_tour())
+    def simulated(cls, colour: bool = False) -> "Task":
+        taught = film(Building(), first_tour(), colour)
+        asked = film(Building(light=EVENING), second_tour(), colour)
         return cls("simulator", taught, asked, 1, 1)
 
     @classmethod
-    def recorded(cls, folder: Path) -> "Task":
+    def recorded(cls, folder: Path, colour: bool = False) -> "Task":
         """A folder with teach.csv, query.csv, and task.json for the tolerance and the margin."""
         limits = json.loads((folder / "task.json").read_text())
-        tours = (_read(folder / name) for name in ("teach.csv", "query.csv"))
+        tours = (_read(folder / name, colour) for name in ("teach.csv", "query.csv"))
         return cls(folder.name, *tours, limits["tolerance"], limits["margin"])
 
     def views(self) -> list[View]:
@@ -103,8 +104,8 @@ class Marks:
         return float(100 * (self.known & ~self.right).sum() / max(1, self.known.sum()))
 
 
-def film(building: Building, tour: list[Step]) -> list[Shot]:
-    pictures = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in building.film(tour))
+def film(building: Building, tour: list[Step], colour: bool = False) -> list[Shot]:
+    pictures = (p if colour else cv2.cvtColor(p, cv2.COLOR_BGR2GRAY) for p in building.film(tour))
     return [Shot(each, step.place, step.pose) for each, step in zip(pictures, tour, strict=True)]
 
 
@@ -124,8 +125,9 @@ def store(path: Path, views: Sequence[View]) -> ModelFile:
     return file
 
 
-def _read(table: Path) -> list[Shot]:
+def _read(table: Path, colour: bool) -> list[Shot]:
+    flags = cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE
     return [
-        Shot(cv2.imread(str(row.path), cv2.IMREAD_GRAYSCALE), row.place, row.pose)
+        Shot(cv2.imread(str(row.path), flags), row.place, row.pose)
         for row in list_table(table, print)
     ]

@@ -78,7 +78,8 @@ def beside_decoding(workload: Workload, film: Film, count: int) -> Iterator[Figu
         bag = film.bag(Path(scratch, "bag"), count, "MCAP")
         model = store(Path(scratch, "model"), workload.views(2000))
         model.learn()
-        recognize = partial(run, "recognize", model.path, bag, "-o", Path(scratch, "answers.csv"))
+        table = Path(scratch, "answers.csv")
+        recognize = partial(run, "recognize", model.path, bag, "-o", table, "--frame-id")
         for name, clock in (("elapsed", time.perf_counter), ("CPU", time.process_time)):
             times = best_times(recognize, partial(decode_in_full, bag), clock=clock)
             ours, theirs = (1000 * each / count for each in times)

@@ -21,7 +21,7 @@ class Workload:
     @cached_property
     def pictures(self) -> list[Array]:
         """The asked tour, as a 640x480 colour camera gives it."""
-        return [cv2.merge([cv2.resize(shot.picture, SIZE)] * 3) for shot in self.task.asked]
+        return [cv2.resize(shot.picture, SIZE) for shot in self.task.asked]
 
     def sizes(self, *wanted: int) -> list[int]:
         return [size for size in wanted if size <= self._most_views]

@@ -70,10 +70,12 @@ class Training:
     settings: Settings
     progress: Progress
 
-    def batches(self, views: Array, step: str) -> Iterator[tuple[Array, Array]]:
+    def batches(
+        self, views: Array, step: str, size: int = BATCH_VIEWS
+    ) -> Iterator[tuple[Array, Array]]:
         """These views' indices a few at a time, with their coefficients (views, rows, k + 2)."""
-        for start in range(0, len(views), BATCH_VIEWS):
-            batch = views[start : start + BATCH_VIEWS]
+        for start in range(0, len(views), size):
+            batch = views[start : start + size]
             yield batch, self.projector.project_all(self.views.frames[batch])
             self.progress(step, start + len(batch), len(views))
 

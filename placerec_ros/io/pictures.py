@@ -32,11 +32,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 class Header(NamedTuple):
     kind: str
     size: tuple[int, int]
-    data: bytes  # As far as Pillow read: in a JPEG, all that comes before the pixels.
-
-
-# A camera repeats its header with every frame, and parsing it costs a tenth as much as decoding.
-_last_jpeg: Header | None = None
+    length: int  # The bytes that Pillow read: in a JPEG, all that come before the pixels.
 
 
 def unpack(
@@ -46,11 +42,11 @@ def unpack(
 
     `rgb` says that OpenCV was given red first to pack, where it expects blue.
     """
-    kind, size, header = _header(data)
+    kind, size, header_length = _read_header(data)
     check_size(*size)
     flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
     if data.startswith(JPEG_START):
-        if data.rfind(JPEG_END, len(header)) < 0:  # OpenCV 4.5 would make the rest up.
+        if data.rfind(JPEG_END, header_length) < 0:  # OpenCV 4.5 would make the rest up.
             raise _damaged(kind)
         if geometry and not geometry.ring:
             flags = _reduction(size, geometry)
@@ -90,15 +86,6 @@ def _damaged(kind: str) -> PlacerecError:
     return PlacerecError(f"the {kind} picture is damaged or cut short; record or copy it again")
 
 
-def _header(data: bytes) -> Header:
-    global _last_jpeg
-    header = _last_jpeg
-    if not (header and data.startswith(header.data)):
-        header = _read_header(data)
-        _last_jpeg = header if header.kind == "JPEG" else None
-    return header
-
-
 def _read_header(data: bytes) -> Header:
     """OpenCV cannot tell a picture's size without decoding it."""
     stream = BytesIO(data)
@@ -111,7 +98,7 @@ def _read_header(data: bytes) -> Header:
             f"its {len(data):,} bytes are no picture that can be read; "
             "use JPEG, PNG, BMP, PNM, TIFF or WebP"
         ) from None
-    return Header(str(picture.format), picture.size, data[: stream.tell()])
+    return Header(str(picture.format), picture.size, stream.tell())
 
 
 @lru_cache(maxsize=4)

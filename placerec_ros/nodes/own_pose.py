@@ -5,11 +5,11 @@ from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 
+from placerec_ros.core.kidnap import KidnapWatch
 from placerec_ros.core.views import Pose
 from placerec_ros.io.messages import StampedTrack, pose_of, seconds
 from placerec_ros.nodes.base import BaseNode
 from placerec_ros.nodes.follower import LOOK_SECONDS, POSES, Follower, offer_on
-from placerec_ros.nodes.kidnap import KidnapWatch
 
 
 class OwnPose:

@@ -25,6 +25,7 @@ from placerec_ros.core.robust.warps import Warper
 from placerec_ros.core.stages import Training
 
 SAMPLE_VIEWS = 1024
+COMPARED_AT_ONCE = 8  # Each takes a score for every view at every shift.
 LARGE_MAP_SHORTLIST = 4  # Times as long.
 LOCAL_VIEWS, LOCAL_SHORTLIST = 500, 40
 USUAL_FIELD_OF_VIEW = np.radians(65)
@@ -108,7 +109,7 @@ class ViewMap:
     ) -> tuple[Array, Array]:
         """For each of these views, the `count` likest views `allowed`, and their likeness."""
         found, scores, everyone = [], [], np.arange(len(self.codes))
-        for batch, coefficients in training.batches(views, "comparing views"):
+        for batch, coefficients in training.batches(views, "comparing views", COMPARED_AT_ONCE):
             grids = self.encoder.grids(coefficients)
             rough = rough_likeness(self.sketcher.of_frames(grids), self.sketches)
             rough[~allowed(batch[:, None], everyone)] = -np.inf
