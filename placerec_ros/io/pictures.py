@@ -3,7 +3,6 @@
 import warnings
 from functools import lru_cache
 from io import BytesIO
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,12 +28,6 @@ TOO_LARGE = f"the limit is {MOST_PIXELS // 10**6} megapixels, so scale it down"
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
-class Header(NamedTuple):
-    kind: str
-    size: tuple[int, int]
-    length: int  # The bytes that Pillow read: in a JPEG, all that come before the pixels.
-
-
 def unpack(
     data: bytes, geometry: Geometry | None = None, exif: bool = False, rgb: bool = False
 ) -> Array:
@@ -42,11 +35,12 @@ def unpack(
 
     `rgb` says that OpenCV was given red first to pack, where it expects blue.
     """
-    kind, size, header_length = _read_header(data)
+    stream = BytesIO(data)
+    kind, size = _read_header(stream)
     check_size(*size)
     flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
     if data.startswith(JPEG_START):
-        if data.rfind(JPEG_END, header_length) < 0:  # OpenCV 4.5 would make the rest up.
+        if data.rfind(JPEG_END, stream.tell()) < 0:  # OpenCV 4.5 would make the rest up.
             raise _damaged(kind)
         if geometry and not geometry.ring:
             flags = _reduction(size, geometry)
@@ -86,19 +80,18 @@ def _damaged(kind: str) -> PlacerecError:
     return PlacerecError(f"the {kind} picture is damaged or cut short; record or copy it again")
 
 
-def _read_header(data: bytes) -> Header:
+def _read_header(stream: BytesIO) -> tuple[str, tuple[int, int]]:
     """OpenCV cannot tell a picture's size without decoding it."""
-    stream = BytesIO(data)
     try:
-        picture = Image.open(stream, formats=FORMATS)
+        header = Image.open(stream, formats=FORMATS)
     except Image.DecompressionBombError:
         raise PlacerecError(f"the picture claims too many pixels; {TOO_LARGE}") from None
     except (OSError, ValueError):
         raise PlacerecError(
-            f"its {len(data):,} bytes are no picture that can be read; "
+            f"its {len(stream.getvalue()):,} bytes are no picture that can be read; "
             "use JPEG, PNG, BMP, PNM, TIFF or WebP"
         ) from None
-    return Header(str(picture.format), picture.size, stream.tell())
+    return str(header.format), header.size
 
 
 @lru_cache(maxsize=4)
