@@ -14,10 +14,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tasks import Shot, Task, film
+from tasks import Shot, Task, answer, film
 from threadpoolctl import threadpool_limits
 
-from placerec_ros.core.answer import Answer, State
+from placerec_ros.core.answer import State
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.model import Model, learn
 from placerec_ros.core.recognizer import Recognizer
@@ -106,10 +106,6 @@ CASES: dict[str, Callable[[Task], Task]] = {
     "taught again, darkened": taught_twice,
     "a quarter taught, unordered": unordered,
 }
-
-
-def answer(model: Model, pictures: list[Array]) -> list[Answer]:
-    return list(map(Recognizer(model).recognize, pictures))
 
 
 def compare_cases(tasks: list[Task], models: list[Model]) -> None:

@@ -14,6 +14,7 @@ from placerec_ros.core.arrays import Array
 from placerec_ros.core.frames import shrink
 from placerec_ros.core.keeper import Keeper, Verdict
 from placerec_ros.core.model import Model, learn
+from placerec_ros.core.recognizer import Recognizer
 from placerec_ros.core.settings import Geometry, Settings
 from placerec_ros.core.views import Pose, View, Views
 from placerec_ros.io.model_file import ModelFile
@@ -72,13 +73,13 @@ class Task:
         taught = np.array([(s.pose.x, s.pose.y, s.pose.yaw) for s in self.taught])
         places = np.array([shot.place for shot in self.taught])
         marks = []
-        for shot, answer in zip(self.asked, answers, strict=True):
+        for shot, said in zip(self.asked, answers, strict=True):
             metres = np.hypot(taught[:, 0] - shot.pose.x, taught[:, 1] - shot.pose.y)
             faces_away = np.cos(taught[:, 2] - shot.pose.yaw) < np.cos(SAME_HEADING)
-            error = np.hypot(answer.pose.x - shot.pose.x, answer.pose.y - shot.pose.y)
+            error = np.hypot(said.pose.x - shot.pose.x, said.pose.y - shot.pose.y)
             covered = ((metres <= self.tolerance) & ~faces_away).any()
-            right = answer.place == shot.place or answer.place in places[metres <= self.margin]
-            marks.append((covered, error <= self.tolerance, answer.state is State.KNOWN, right))
+            right = said.place == shot.place or said.place in places[metres <= self.margin]
+            marks.append((covered, error <= self.tolerance, said.state is State.KNOWN, right))
         return Marks(*np.array(marks).T)
 
 
@@ -102,6 +103,10 @@ class Marks:
     @property
     def wrong(self) -> float:
         return float(100 * (self.known & ~self.right).sum() / max(1, self.known.sum()))
+
+
+def answer(model: Model, pictures: Sequence[Array]) -> list[Answer]:
+    return list(map(Recognizer(model).recognize, pictures))
 
 
 def film(building: Building, tour: list[Step], colour: bool = False) -> list[Shot]:

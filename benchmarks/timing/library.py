@@ -7,16 +7,14 @@ from itertools import chain, pairwise
 import cv2
 import numpy as np
 from sklearn.decomposition import IncrementalPCA
+from tasks import answer
 
-from placerec_ros.core.answer import Answer
 from placerec_ros.core.arrays import Array
 from placerec_ros.core.model import Model, learn
 from placerec_ros.core.presets import ROBUST
-from placerec_ros.core.recognizer import Recognizer
 from placerec_ros.core.robust.alignment import Alignment
 from placerec_ros.core.robust.certainty import CHANCE_RIVALS
-from placerec_ros.core.robust.search import SMALL_MAP
-from placerec_ros.core.robust.view_map import LARGE_MAP_SHORTLIST, ViewMap
+from placerec_ros.core.robust.view_map import ViewMap
 from placerec_ros.core.settings import Settings
 from placerec_ros.core.views import Pose, View, Views
 from placerec_ros.sim.building import EVENING, Building
@@ -42,7 +40,7 @@ def measure(workload: Workload) -> Iterator[Figure]:
                 ours * TIMES_FASTER[size] <= theirs,
             )
         ours, theirs = (
-            workload.task.judge(answers(each, workload.pictures)).recall
+            workload.task.judge(answer(each, workload.pictures)).recall
             for each in (model, exhaustive(model))
         )
         yield Figure(
@@ -54,15 +52,11 @@ def measure(workload: Workload) -> Iterator[Figure]:
     yield beside_incremental_pca(workload.views(1000))
 
 
-def answers(model: Model, pictures: Sequence[Array]) -> list[Answer]:
-    return list(map(Recognizer(model).recognize, pictures))
-
-
 def beside_orb(model: Model, pictures: Sequence[Array]) -> tuple[float, float]:
     """Milliseconds a picture, for an answer and for its ORB features."""
     orb, some = cv2.ORB_create(ORB_FEATURES), pictures[::5]
     ours, theirs = best_times(
-        lambda: answers(model, pictures), lambda: [orb.detectAndCompute(p, None) for p in some]
+        lambda: answer(model, pictures), lambda: [orb.detectAndCompute(p, None) for p in some]
     )
     return 1000 * ours / len(pictures), 1000 * theirs / len(some)
 
@@ -81,7 +75,6 @@ class AlignsAll(ViewMap):
         chunks = np.array_split(self.codes, 1 + len(self.codes) // 256)
         order = np.argsort(-np.hstack([Alignment(grid, c[None]).likeness[0] for c in chunks]))
         rivals = order[self.route.are_rivals(order, order[0])]
-        likeliest *= LARGE_MAP_SHORTLIST if len(self.codes) > SMALL_MAP else 1
         return np.append(order[:likeliest], rivals[:CHANCE_RIVALS])
 
 

@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
+from tasks import answer
+
 from placerec_ros.core.model import learn
 from placerec_ros.core.presets import PRESETS
 from placerec_ros.core.settings import Settings
 from placerec_ros.core.views import Views
 from timing.figure import Figure, best_times
-from timing.library import answers
 from timing.workload import Workload
 
 
@@ -19,7 +20,7 @@ def measure(workload: Workload) -> Iterator[Figure]:
             views, began = Views.of(workload.views(size)), time.perf_counter()
             model = learn(views, Settings(preset=preset))
             learning = time.perf_counter() - began
-            (seconds,) = best_times(partial(answers, model, workload.pictures))
+            (seconds,) = best_times(partial(answer, model, workload.pictures))
             frame = 1000 * seconds / len(workload.pictures)
             yield Figure(
                 f"{preset}, {size:,} views", f"learns in {learning:.1f} s; {frame:.2f} ms a frame"

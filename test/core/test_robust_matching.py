@@ -119,5 +119,5 @@ def test_look_alikes_in_a_large_map_do_not_crowd_out_the_views_near_the_robot(
     sketches = taught.sketches.copy()
     sketches[-200:] = 2 * sketches[60]
     crowded = replace(taught, sketches=sketches)
-    assert 60 not in crowded.shortlist(grid, 10, None)
-    assert 60 in crowded.shortlist(grid, 10, 40)
+    assert 60 not in crowded.shortlist(grid, 40, None)
+    assert 60 in crowded.shortlist(grid, 40, 40)

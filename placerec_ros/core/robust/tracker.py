@@ -28,6 +28,7 @@ from placerec_ros.core.stages import Belief
 
 # How many views are shortlisted: for a first frame, while in doubt, and while the place is known.
 FIRST_VIEWS, SEARCHING_VIEWS, FOLLOWING_VIEWS = 40, 24, 12
+LARGE_MAP_SHORTLIST = 4  # Times as long.
 TRIAL_VIEWS = 6
 HOLDING_SHARE = 0.75
 PRESENT_FRAME_WEIGHT, MAIN_FRAME_MERIT = 0.4, 5.0
@@ -122,6 +123,8 @@ class ViewTracker:
             likeliest = FIRST_VIEWS
         else:
             likeliest = FOLLOWING_VIEWS if self._belief.state is State.KNOWN else SEARCHING_VIEWS
+        if self._map.is_large:
+            likeliest *= LARGE_MAP_SHORTLIST
         shortlist = self._map.shortlist(grid, likeliest, leader)
         return np.array(sorted({*shortlist.tolist(), *self._filter.expected_views().tolist()}))
 

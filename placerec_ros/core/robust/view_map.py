@@ -26,7 +26,6 @@ from placerec_ros.core.stages import Training
 
 SAMPLE_VIEWS = 1024
 COMPARED_AT_ONCE = 8  # Each takes a score for every view at every shift.
-LARGE_MAP_SHORTLIST = 4  # Times as long.
 LOCAL_VIEWS, LOCAL_SHORTLIST = 500, 40
 USUAL_FIELD_OF_VIEW = np.radians(65)
 CLEAR_LIKENESS, FEWEST_TURNS = 0.5, 10
@@ -83,6 +82,10 @@ class ViewMap:
             encoder, warper, sketcher, clusters, route, codes, sketches, commonness, cell_angle
         )
 
+    @property
+    def is_large(self) -> bool:
+        return len(self.codes) > SMALL_MAP
+
     def shortlist(self, grid: Array, likeliest: int, last_seen: int | None) -> Array:
         """The views worth aligning with a grid (1, ...): the likeliest, and their best rivals."""
         sketch = self.sketcher.of_frames(grid)
@@ -91,12 +94,10 @@ class ViewMap:
         rough = rough_likeness(sketch, self.sketches[near])[0]
         is_rival = self.route.are_rivals(near, views[rough.argmax()])
         rivals = top_indices(np.where(is_rival, rough, -np.inf), CHANCE_RIVALS)
-        found = [views[rivals]]
-        if len(self.codes) > SMALL_MAP:
-            likeliest *= LARGE_MAP_SHORTLIST
-            if last_seen is not None:
-                found.append(self._likeliest_near(last_seen, sketch))
-        return np.concatenate([views[top_indices(rough, likeliest)], *found])
+        found = [views[top_indices(rough, likeliest)], views[rivals]]
+        if self.is_large and last_seen is not None:
+            found.append(self._likeliest_near(last_seen, sketch))
+        return np.concatenate(found)
 
     def _likeliest_near(self, view: int, sketch: Array) -> Array:
         """Chance matches from all over a large map would crowd out the views round the robot."""
